@@ -210,8 +210,9 @@ def test_psum_counts_booleans_and_constants(mapper):
     invariant("the transpose of a linear map is its adjoint"),
     collective=PRIMITIVE,
     mapper=["shard_map", "vmap", "pmap"],
-    full=["collective"],
-    share=0.7,
+    # vmap turns a collective into plain operations, so only the other mappers reach its transpose rule.
+    valid=lambda collective, mapper: mapper == "shard_map" or collective in ("all_to_all", "psum"),
+    full=[("collective", "mapper")],
     needs=[SEVERAL],
 )
 def test_gradients_of_collectives_are_adjoints(collective, mapper):

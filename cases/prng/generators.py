@@ -4,6 +4,8 @@ JAX documents its Threefry and Philox generators as identical on every platform.
 that only through a fixed model, so a release that changes a stream on purpose needs a new model here.
 """
 
+import re
+
 import jax
 import jax.export
 import jax.extend.random
@@ -203,7 +205,7 @@ def test_unsafe_rbg_keys_depend_on_all_their_inputs():
     split, fold_in = jax.jit(lambda key: jax.random.split(key, 3)), jax.jit(jax.random.fold_in)
     keys = [jax.random.wrap_key_data(jax.device_put(parent), impl="unsafe_rbg") for parent in parents]
     derived = [words(split(key)) for key in keys] + [
-        words(fold_in(k, n)) for k in keys for n in (7, 8, 2**30)
+        words(fold_in(k, n)) for k in keys for n in (7, 8, 7 + 2**30)
     ]
 
     assert len(np.unique(np.vstack([parents, *derived]), axis=0)) == 35, "some keys collide"
@@ -223,6 +225,8 @@ def test_raw_keys_follow_the_default_implementation(impl):
     assert jax.random.wrap_key_data(words(key)).dtype == key.dtype, "words were wrapped as another kind"
     assert (children.shape, folded.shape) == ((2, *words(key).shape), words(key).shape), "wrong shapes"
     assert children.dtype == folded.dtype == np.uint32, "raw keys came back typed"
+    program = str(jax.make_jaxpr(lambda key: steps(key)[:2])(words(key)))
+    assert set(re.findall(r"key<\w+>", program)) == {str(key.dtype)}, "words were used as another kind"
 
 
 @law(

@@ -62,7 +62,7 @@ def test_a_group_has_its_own_size(collective):
 )
 def test_gradients_stay_within_groups(collective):
     """The gradient of a collective over groups flows back within the same groups."""
-    x, call, groups = numbers(4, 2, 4, 2), CALLS[collective](2)[-1], [[0, 2], [1, 3]]
+    x, call, groups = numbers(4, 2, 4, 2), CALLS[collective](2)[-1], [[2, 0], [1, 3]]
     y = in_groups(MODELS[collective], x, groups, **call)
     t = numbers(*y.shape)[::-1]
     with control("a misplaced cotangent would show"):
