@@ -140,9 +140,9 @@ def test_a_hit_still_dumps(route):
     def dumped():
         options = {"xla_dump_to": tempfile.mkdtemp()}
         if route == "jit":
-            jax.jit(lambda x: -x, compiler_options=options)(np.float32(1))
+            jax.jit(lambda x: x * 1, compiler_options=options)(np.float32(1))
         else:
-            jax.jit(lambda x: -x).lower(np.float32(1)).compile(options)
+            jax.jit(lambda x: x * 1).lower(np.float32(1)).compile(options)
         return os.listdir(options["xla_dump_to"])
 
     with persistent_cache():

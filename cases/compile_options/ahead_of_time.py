@@ -85,7 +85,7 @@ def test_a_compiled_function_refuses_another_type(position, warm):
     """An argument of another shape, dtype or structure gets a TypeError, even if it is unused."""
     args = [SQUARE] * 4
     with control("the program compiles"):
-        compiled = jax.jit(lambda a, x, b, y: x + y).lower(*args).compile()
+        compiled = jax.jit(lambda a, x, b, y: (x * 1, y * 1)).lower(*args).compile()
         for _ in range(2 * warm):
             compiled(*args)
             compiled(*jax.device_put(args))
@@ -157,7 +157,7 @@ def test_a_compiled_function_takes_any_argument_that_fits(devices):
 @law(AOT, transformation=list(TRANSFORMATIONS), warm=[False, True])
 def test_a_compiled_function_cannot_be_transformed(transformation, warm):
     """Transforming a `Compiled` gets a TypeError that says so."""
-    jitted = jax.jit(lambda x: -x)
+    jitted = jax.jit(lambda x: x * 1)
     with control("the jit can be transformed"):
         jax.eval_shape(lambda: TRANSFORMATIONS[transformation](jitted))
         compiled = jitted.lower(ROW).compile()
@@ -177,7 +177,7 @@ def test_a_compiled_function_cannot_be_transformed(transformation, warm):
 def test_a_compiled_function_consumes_just_the_donated_arguments(donated, options):
     """The stages report the donated arguments, and each call deletes those and no others."""
     with control("the program compiles"):
-        lowered = jax.jit(lambda a, x, y: (x + 1, y * 2), donate_argnums=donated).lower(ROW[:1], ROW, ROW)
+        lowered = jax.jit(lambda a, x, y: (x * 1, y * 1), donate_argnums=donated).lower(ROW[:1], ROW, ROW)
         compiled = lowered.compile(STRICT if options else None)
 
     assert lowered.donate_argnums == compiled.donate_argnums == donated, "other arguments are reported"

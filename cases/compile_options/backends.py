@@ -36,7 +36,7 @@ def test_platforms_are_those_listed_with_the_first_as_default(count):
         assert default is started[listed[0]], f"the first of {listed} is not the default"
         assert all(jax.devices(name)[0].client is started[name] for name in listed), "a name finds another"
         assert isinstance(error_of(jax.devices, "cpu"), RuntimeError), "a backend that is not listed answers"
-    assert jax.jit(lambda x: -x)(ROW).device.client is default, "a jit ran on another backend"
+    assert jax.jit(lambda x: x * 1)(ROW).device.client is default, "a jit ran on another backend"
 
 
 @law(
@@ -140,11 +140,11 @@ def test_a_started_backend_refuses_only_a_new_device_count(value):
 
 
 MAKERS = {
-    "jit": lambda negate: negate(ROW),
-    "no_arguments": lambda negate: jax.jit(lambda: 1.0)(),
-    "compiled": lambda negate: negate.lower(ROW).compile()(ROW),
-    "device_put": lambda negate: jax.device_put(ROW),
-    "eager": lambda negate: jax.numpy.zeros(2),
+    "jit": lambda copy: copy(ROW),
+    "no_arguments": lambda copy: jax.jit(lambda: 1.0)(),
+    "compiled": lambda copy: copy.lower(ROW).compile()(ROW),
+    "device_put": lambda copy: jax.device_put(ROW),
+    "eager": lambda copy: jax.numpy.zeros(2),
 }
 
 
@@ -158,17 +158,17 @@ MAKERS = {
 )
 def test_uncommitted_work_goes_to_the_default_device(maker, setter):
     """Work on uncommitted values goes to the present default device, and its result stays uncommitted."""
-    negate, (home, away) = jax.jit(lambda x: -x), jax.devices()[:2]
+    copy, (home, away) = jax.jit(lambda x: x * 1), jax.devices()[:2]
     with control("work starts on the first device"):
-        assert MAKERS[maker](negate).devices() == {home}, "it does not"
+        assert MAKERS[maker](copy).devices() == {home}, "it does not"
 
     for device in (away, away, home, None, away):
         if setter == "update":
             jax.config.update("jax_default_device", device)
-            result = MAKERS[maker](negate)
+            result = MAKERS[maker](copy)
         else:
             with jax.default_device(device):
-                result = MAKERS[maker](negate)
+                result = MAKERS[maker](copy)
         assert result.devices() == {device or home}, f"with the default {device} it is on {result.devices()}"
     assert not error_of(jax.lax.add, result, jax.device_put(np.asarray(result), home)), "it is committed"
 
@@ -179,15 +179,17 @@ def test_a_chosen_device_beats_the_default_device(chosen):
     for target, default in itertools.permutations(jax.devices()[:2]):
         sharding = jax.sharding.SingleDeviceSharding(target)
         x = jax.device_put(ROW, target) if chosen == "argument" else ROW
-        negate = (
-            jax.jit(lambda v: -v) if chosen == "argument" else jax.jit(lambda v: -v, out_shardings=sharding)
+        copy = (
+            jax.jit(lambda v: v * 1)
+            if chosen == "argument"
+            else jax.jit(lambda v: v * 1, out_shardings=sharding)
         )
         with control("the choice is followed"):
-            assert negate(x).devices() == {target}, "it is not"
+            assert copy(x).devices() == {target}, "it is not"
 
         with jax.default_device(default):
-            assert negate(x).devices() == {target}, "the default device beat the choice"
-            assert negate.lower(x).compile()(x).devices() == {target}, (
+            assert copy(x).devices() == {target}, "the default device beat the choice"
+            assert copy.lower(x).compile()(x).devices() == {target}, (
                 "the default device beat it ahead of time"
             )
 
@@ -200,13 +202,13 @@ def test_a_chosen_device_beats_the_default_device(chosen):
 )
 def test_a_platform_name_may_be_the_default_device():
     """With a platform's name as the default device, uncommitted work goes to its first device."""
-    negate = jax.jit(lambda x: -x)
+    copy = jax.jit(lambda x: x * 1)
     with control("another backend is the default"):
         started = register_cpu_clients(second=0)
         jax.config.update("jax_platforms", "second,cpu")
-        assert negate(ROW).device.client is started["second"], "it is not"
+        assert copy(ROW).device.client is started["second"], "it is not"
 
     with jax.default_device("cpu"):
         for name, make in MAKERS.items():
-            assert make(negate).devices() == {jax.devices("cpu")[0]}, f"{name} ignored the default device"
-    assert negate(ROW).device.client is started["second"], "the default device stayed"
+            assert make(copy).devices() == {jax.devices("cpu")[0]}, f"{name} ignored the default device"
+    assert copy(ROW).device.client is started["second"], "the default device stayed"

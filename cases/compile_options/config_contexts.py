@@ -167,7 +167,7 @@ def test_log_compiles_reports_each_compilation(route):
 
     def warnings(enabled):
         def watched(x):
-            return -x
+            return x * 1
 
         with unittest.TestCase().assertLogs("jax", "WARNING") as logs, jax.log_compiles(enabled):
             logging.getLogger("jax").warning("start")
@@ -185,7 +185,7 @@ def test_log_compiles_reports_each_compilation(route):
 def test_dump_ir_to_writes_each_module_while_it_is_set():
     """With `jax_dump_ir_to` set, each compiled module is written to a file of its own in that folder."""
     folder = tempfile.mkdtemp()
-    compile_one = lambda: jax.jit(lambda x: jnp.cos(x)).lower(ROW).compile()
+    compile_one = lambda: jax.jit(lambda x: x * 1).lower(ROW).compile()
     with control("the program compiles"):
         compile_one()
 

@@ -20,7 +20,7 @@ from jaxconform.kit.oracles import (
     compiler_requests,
     fields,
     get_compile_options,
-    new_probe,
+    new_copy,
 )
 
 GUIDE = stated("https://github.com/jax-ml/jax/blob/main/docs/new_docs/201/controlling-xla.md")
@@ -40,7 +40,7 @@ ASSORTED = {
 JITS = {
     "plain": lambda f, x, **kw: jax.jit(f, **kw)(x),
     "pjit": lambda f, x, **kw: pjit(f, **kw)(x),
-    "static": lambda f, x, **kw: jax.jit(lambda n, y: f(y) * n, static_argnums=0, **kw)(2, x),
+    "static": lambda f, x, **kw: jax.jit(lambda n, y: f(y) * n, static_argnums=0, **kw)(1, x),
     "keyword": lambda f, x, **kw: jax.jit(f, **kw)(x=x),
     "donating": lambda f, x, **kw: jax.jit(f, donate_argnums=0, **kw)(x),
     "inline": lambda f, x, **kw: jax.jit(f, inline=True, **kw)(x),
@@ -81,7 +81,7 @@ READABLE = has.feature("effort levels cannot be read back in this release", read
 
 def request_for(prepare, options):
     with compiler_requests() as seen:
-        prepare(lambda x: -x, INEXACT, options)(INEXACT)
+        prepare(new_copy(), INEXACT, options)(INEXACT)
     return seen[-1]
 
 
@@ -133,7 +133,7 @@ def test_a_profile_arrives_in_its_own_field(route):
 )
 def test_options_combine_with_every_other_argument_of_jit(kind, devices):
     """A jit passes its options on whatever else it is given, after the same jit ran without them."""
-    probe = new_probe()
+    probe = new_copy()
     place = lambda: jax.device_put(INEXACT, NamedSharding(auto_mesh([devices], ["i"]), P(None, "i")))
     with control("the compilation is seen"), compiler_requests() as seen:
         jax.block_until_ready(JITS[kind](probe, place()))
@@ -211,7 +211,7 @@ def test_the_compiler_gets_the_devices_of_the_mesh_in_order(shape, options):
     mesh = auto_mesh(shape, ["i", "j"], shift=1)
     x = jax.device_put(np.ones((6, 6), np.float32), NamedSharding(mesh, P("j", "i")))
     with control("the compilation is seen"), compiler_requests() as seen:
-        jax.jit(new_probe()).lower(x).compile(STRICT if options else None)
+        jax.jit(new_copy()).lower(x).compile(STRICT if options else None)
         [request] = seen
 
     ids = re.findall(r"Computation ?\d+(?:: |\{)(\d+)", repr(request.device_assignment))
@@ -230,7 +230,7 @@ def test_sharding_propagation_is_allowed_where_no_sharding_was_given(devices, or
 
     def function(x):
         io_callback(lambda: None, None, ordered=ordered)
-        return x + 1, x * 2, -x
+        return x * 1, x * 1, x * 1
 
     with control("the compilation is seen"), compiler_requests() as seen:
         jax.jit(function, in_shardings=sharding, out_shardings=(None, sharding, None)).lower(

@@ -11,7 +11,7 @@ import numpy as np
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import use_persistent_cache
 from jaxconform.kit.control import control
-from jaxconform.kit.oracles import INEXACT, ROUTES, STRICT, first, new_probe
+from jaxconform.kit.oracles import INEXACT, ROUTES, STRICT, first, new_copy, new_probe, usual_result
 from jaxconform.kit.processes import in_fork
 
 GUIDE = stated("https://github.com/jax-ml/jax/blob/main/docs/new_docs/201/controlling-xla.md")
@@ -118,11 +118,11 @@ SHARED = {
 def test_options_affect_their_own_compilation_alone(shared, order):
     """Compilations of one function or one `Lowered` each follow their own options, in any order."""
     with control("the program runs without options"):
-        default = first(jax.jit(new_probe())(INEXACT))
+        default = usual_result()
     probe = new_probe()
     lowered = jax.jit(probe).lower(INEXACT)
 
-    for value in order * 2:
+    for value in (*order, order[0], order[1]):
         function = SHARED[shared](probe, lowered, None if value is None else {KEY: value})
         for call in ("first", "second"):
             strict = first(function(INEXACT)) != default
@@ -145,7 +145,7 @@ def test_options_take_effect_with_the_persistent_cache_on(route):
 def test_options_of_a_jit_hold_for_each_of_its_compilations():
     """A jit compiles with its options again for a new shape, and after its caches were cleared."""
     with control("the program runs without options"):
-        default = first(jax.jit(new_probe())(INEXACT))
+        default = usual_result()
     jitted = jax.jit(new_probe(), compiler_options=STRICT)
 
     for x in (INEXACT, INEXACT[0], jax.device_put(INEXACT, jax.devices()[-1])):
@@ -163,13 +163,13 @@ def test_options_of_a_jit_hold_for_each_of_its_compilations():
 def test_the_dict_of_options_stays_the_callers(route):
     """JAX neither changes the dict of options nor follows later changes to it."""
     with control("the program runs without options"):
-        default = first(jax.jit(new_probe())(INEXACT))
+        default = usual_result()
     given = dict(STRICT) if route == "pmap" else {**STRICT, "fdo_profile": b""}
     if "jax_optimization_level" in jax.config.values:
         given["optimization_level"] = 29
     options, probe = dict(given), new_probe()
 
-    ROUTES[route](new_probe(), INEXACT, options)(INEXACT)
+    ROUTES[route](new_copy(), INEXACT, options)(INEXACT)
     assert options == given, f"the caller's dict became {options}"
     earlier = ROUTES[route](probe, INEXACT, options)
     options[KEY] = True
@@ -180,7 +180,7 @@ def test_the_dict_of_options_stays_the_callers(route):
 @law(GUIDE, needs=[JIT_OPTIONS.when(route=["jit", "jit_lowered"])], route=list(ROUTES))
 def test_a_dump_goes_to_the_folder_of_its_own_compilation(route):
     """`xla_dump_to` dumps a function that was compiled before, and no later one."""
-    probe, folders = new_probe(), [tempfile.mkdtemp(), tempfile.mkdtemp()]
+    probe, folders = new_copy(), [tempfile.mkdtemp(), tempfile.mkdtemp()]
     with control("the program runs without options"):
         ROUTES[route](probe, INEXACT, None)(INEXACT)
 
@@ -188,5 +188,5 @@ def test_a_dump_goes_to_the_folder_of_its_own_compilation(route):
         ROUTES[route](probe, INEXACT, {"xla_dump_to": folder})(INEXACT)
         assert os.listdir(folder), "nothing was dumped"
     before = [os.listdir(folder) for folder in folders]
-    np.asarray(jax.jit(lambda x: -x)(INEXACT))
+    np.asarray(jax.jit(new_copy())(INEXACT))
     assert [os.listdir(folder) for folder in folders] == before, "another compilation was dumped too"

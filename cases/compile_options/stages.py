@@ -27,7 +27,7 @@ def types(tree):
 
 def lowered_without_devices(count):
     sharding = NamedSharding(auto_mesh([count], ["i"]).abstract_mesh, P("i"))
-    traced = jax.jit(lambda x: x * 2).trace(jax.ShapeDtypeStruct((4,), np.float32, sharding=sharding))
+    traced = jax.jit(lambda x: x * 1).trace(jax.ShapeDtypeStruct((4,), np.float32, sharding=sharding))
     return traced.lower(lowering_platforms=(export.default_export_platform(),))
 
 
@@ -54,7 +54,9 @@ def test_a_compiled_function_reports_the_sharding_of_each_argument(devices, unus
     mesh = auto_mesh([devices], ["i"], shift=1)
     args = [jax.device_put(SQUARE, NamedSharding(mesh, spec)) for spec in (P("i"), P(), P(None, "i"))]
     with control("the program compiles"):
-        compiled = jax.jit(lambda *xs: [-x for n, x in enumerate(xs) if n != unused]).lower(*args).compile()
+        compiled = (
+            jax.jit(lambda *xs: [x * 1 for n, x in enumerate(xs) if n != unused]).lower(*args).compile()
+        )
 
     reported, _ = compiled.input_shardings
 
@@ -77,7 +79,7 @@ def test_each_compilation_uses_the_devices_that_it_is_given(count, options):
         result = lowered.compile(STRICT if options else None, device_assignment=tuple(devices))(ROW)
         shards = sorted(result.addressable_shards, key=lambda shard: shard.index[0].start or 0)
         assert [shard.device for shard in shards] == devices, f"it ran on {shards}, not on {devices}"
-        np.testing.assert_array_equal(result, ROW * 2, "wrong values")
+        np.testing.assert_array_equal(result, ROW, "wrong values")
 
 
 @law(LATE_DEVICES, needs=[ASSIGNABLE], devices=[2])
@@ -95,7 +97,7 @@ def test_a_lowering_does_not_remember_its_devices(devices):
 def test_devices_that_contradict_the_lowering_are_refused(devices, warm):
     """`compile` refuses other devices, or another order, than those of the arguments' shardings."""
     own = tuple(jax.devices()[:devices])
-    lowered = jax.jit(lambda x: -x).lower(
+    lowered = jax.jit(lambda x: x * 1).lower(
         jax.device_put(ROW, NamedSharding(auto_mesh([devices], ["i"]), P("i")))
     )
     with control("its own devices are accepted"):

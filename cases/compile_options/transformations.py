@@ -9,7 +9,7 @@ from jax.sharding import PartitionSpec as P
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import shard_map
-from jaxconform.kit.oracles import INEXACT, STRICT, compiler_requests
+from jaxconform.kit.oracles import INEXACT, STRICT, compiler_requests, new_copy
 
 GUIDE = stated("https://github.com/jax-ml/jax/blob/main/docs/new_docs/201/controlling-xla.md")
 JIT_OPTIONS = has.api("jax.jit(compiler_options)")
@@ -81,13 +81,13 @@ def test_a_transformed_top_level_jit_keeps_its_options(transformation):
 )
 def test_options_of_a_staged_jit_apply_or_raise(outer, inline):
     """Options of a jit inside a larger program reach the compiler or are refused, and never vanish."""
-    wave = lambda x: jnp.sin(x)
+    copy = new_copy()
     with control("the program runs without options"):
-        STAGED[outer](jax.jit(wave, inline=inline), INEXACT)
+        STAGED[outer](jax.jit(copy, inline=inline), INEXACT)
 
     try:
         with compiler_requests() as seen:
-            STAGED[outer](jax.jit(wave, inline=inline, compiler_options=STRICT), INEXACT)
+            STAGED[outer](jax.jit(copy, inline=inline, compiler_options=STRICT), INEXACT)
     except ValueError as error:
         assert "compiler_options" in str(error), f"the error does not name the cause: {error!r}"
     else:
@@ -99,7 +99,7 @@ def test_a_jit_with_options_may_call_jits_without(inner):
     """The options of the outermost jit cover the jits that it calls, and do not stick to them."""
     callee = jax.jit(new_wave(), compiler_options={} if inner == "empty" else None)
     with control("compilations are seen"), compiler_requests() as seen:
-        jax.jit(lambda x: -x)(INEXACT)
+        jax.jit(new_copy())(INEXACT)
         assert seen, "none was seen"
 
     with compiler_requests() as seen:

@@ -6,7 +6,7 @@ import numpy as np
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import entries, use_persistent_cache
 from jaxconform.kit.control import control
-from jaxconform.kit.oracles import INEXACT, ROUTES, STRICT, error_of, get_compile_options, new_probe
+from jaxconform.kit.oracles import INEXACT, ROUTES, STRICT, error_of, get_compile_options, new_copy, new_probe
 
 GUIDE = stated("https://github.com/jax-ml/jax/blob/main/docs/new_docs/201/controlling-xla.md")
 JIT_OPTIONS = has.api("jax.jit(compiler_options)").when(route=["jit", "jit_lowered"])
@@ -52,10 +52,10 @@ def attempt(prepare, function, options):
 def test_options_that_are_no_dict_get_a_clear_error(route, given):
     """`compiler_options` of another type than a dict is accepted, or gets a TypeError or ValueError."""
     with control("a dict is accepted"):
-        ROUTES[route](new_probe(), INEXACT, STRICT)(INEXACT)
+        ROUTES[route](new_copy(), INEXACT, STRICT)(INEXACT)
         options = NOT_DICTS[given]()
 
-    error = attempt(ROUTES[route], new_probe(), options)
+    error = attempt(ROUTES[route], new_copy(), options)
 
     assert isinstance(error, TypeError | ValueError | None), f"an internal error escaped: {error!r}"
 
@@ -63,10 +63,10 @@ def test_options_that_are_no_dict_get_a_clear_error(route, given):
 @law(GUIDE, needs=[JIT_OPTIONS], full=[("route", "earlier")], route=list(ROUTES), earlier=["none", "valid"])
 def test_unknown_options_are_refused_by_name(route, earlier):
     """An unknown key raises an error that names it, whatever its value, its neighbours and earlier calls."""
-    probe = new_probe()
+    probe = new_copy()
     with control("known options are accepted"):
         for options in (None, STRICT):
-            ROUTES[route](probe if earlier == "valid" else new_probe(), INEXACT, options)(INEXACT)
+            ROUTES[route](probe if earlier == "valid" else new_copy(), INEXACT, options)(INEXACT)
 
     for key, options in [
         ("no_such_option", {"no_such_option": True}),
@@ -89,18 +89,18 @@ def test_unknown_options_are_refused_despite_the_persistent_cache(route):
     folder = use_persistent_cache()
     with control("the program is in the persistent cache"):
         for options in (None, STRICT):
-            ROUTES[route](new_probe(), INEXACT, options)(INEXACT)
-        assert entries(folder, "probe"), "no entry was written"
+            ROUTES[route](new_copy(), INEXACT, options)(INEXACT)
+        assert entries(folder, "lambda"), "no entry was written"
 
     for options in ({"xla_typo": False}, {**STRICT, "typo": 1}, {"xla_allow_excess_precision": "no way"}):
-        assert attempt(ROUTES[route], new_probe(), options), f"accepted thanks to the cache: {options}"
+        assert attempt(ROUTES[route], new_copy(), options), f"accepted thanks to the cache: {options}"
 
 
 @law(GUIDE, needs=[JIT_OPTIONS], full=["value"], route=["compile", "jit"], value=list(VALUES))
 def test_invalid_values_are_refused_by_name(route, value):
     """A value that an option cannot take raises an error that names the option."""
     key, valid, invalid = VALUES[value]
-    probe = new_probe()
+    probe = new_copy()
     with control("the option exists"):
         assert "No such compile option" not in str(attempt(ROUTES[route], probe, {key: valid})), key
 
@@ -119,8 +119,8 @@ def test_invalid_values_are_refused_by_name(route, value):
 def test_validity_of_a_value_ignores_earlier_compilations(route, value):
     """A value is accepted or refused alike before and after compiling with an equal value of another type."""
     key, valid, twin = TWINS[value]
-    cold = attempt(ROUTES[route], new_probe(), {key: twin}) is None
-    probe = new_probe()
+    cold = attempt(ROUTES[route], new_copy(), {key: twin}) is None
+    probe = new_copy()
     with control("the value of the right type is accepted"):
         ROUTES[route](probe, INEXACT, {key: valid})(INEXACT)
 

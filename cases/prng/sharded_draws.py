@@ -9,14 +9,14 @@ from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, law, stated, swept
 from jaxconform.kit.control import control
-from jaxconform.kit.keys import key_impls, make_keys
+from jaxconform.kit.keys import key_impls, make_keys, quick_impl
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
 from jaxconform.kit.samplers import SAMPLERS
 
 DOCS = stated("https://docs.jax.dev/en/latest/jax.random.html")
 STEPS = {
-    "bits": lambda key: jax.random.bits(key, (8, 8)),
-    "split": lambda key: jax.random.key_data(jax.random.split(key, (8, 8))),
+    "bits": lambda key: jax.random.bits(key, (4, 4)),
+    "split": lambda key: jax.random.key_data(jax.random.split(key, (4, 4))),
 }
 
 
@@ -65,7 +65,7 @@ def test_partitionable_draws_need_no_communication(impl, step):
     text = compiled(STEPS[step], make_keys([], impl))
 
     assert not collective.search(text), "devices communicate"
-    assert not re.search(r"u32\[(8,8|64)\b", text), "each device draws the whole array"
+    assert not re.search(r"u32\[(4,4|16)\b", text), "each device draws the whole array"
 
 
 @law(
@@ -95,7 +95,7 @@ PER_ROW = {
     "bernoulli": lambda key, row: jax.random.bernoulli(key, row),
     "permutation": lambda key, row: jax.random.permutation(key, row),
     "shared_key": lambda key, row: jax.lax.cond(
-        row[0] > 0.5, lambda: jax.random.uniform(jax.random.key(0)), lambda: row[1]
+        row[0] > 0.5, lambda: jax.random.uniform(jax.random.key(0, impl=quick_impl())), lambda: row[1]
     ),
 }
 
@@ -104,12 +104,11 @@ PER_ROW = {
     stated("https://github.com/jax-ml/jax/issues/36562"),
     draw=PER_ROW,
     needs=[has.devices(2), has.api("jax.sharding.AxisType")],
-    share=0.2,
     slow=True,
 )
 def test_vmap_over_sharded_keys_and_parameters_draws_the_same(draw):
     """On Explicit axes, sharding the keys and parameters of a vmapped sampler does not change its draws."""
-    keys, rows = make_keys([4]), np.linspace(0, 1, 24, dtype="float32").reshape(4, 6)
+    keys, rows = make_keys([4], quick_impl()), np.linspace(0, 1, 24, dtype="float32").reshape(4, 6)
     mesh, f = explicit_mesh([2], "x"), jax.jit(jax.vmap(PER_ROW[draw]))
     with control("it can be drawn on one device"):
         want = f(keys, rows)

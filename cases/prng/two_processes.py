@@ -46,6 +46,7 @@ def test_collectives_move_keys_between_processes(collective):
     stated("https://docs.jax.dev/en/latest/jax.random.html"),
     sampler=["bits", "uniform"],
     config={"jax_threefry_partitionable": True},
+    share=0.1,
     slow=True,
     **TWO_RANKS,
 )

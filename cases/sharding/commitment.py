@@ -54,10 +54,10 @@ MEETINGS = {
 def test_one_computation_has_one_list_of_devices(conflict, meeting):
     """An array committed to some devices cannot meet other devices, or another order, even in a warm call."""
     ours, theirs = CONFLICTS[conflict]()
-    x, f = jax.device_put(numbered(6), ours), lambda x, y, z: x + y + z
+    x, f = jax.device_put(numbered(6), ours), lambda *xs: [x * 1 for x in xs]
 
     with control("its own sharding is accepted"):
-        MEETINGS[meeting](f, x, ours).block_until_ready()
+        jax.block_until_ready(MEETINGS[meeting](f, x, ours))
     with np.testing.assert_raises_regex(ValueError, "incompatible devices|does not match"):
         MEETINGS[meeting](f, x, theirs)
 
@@ -111,7 +111,7 @@ def test_results_follow_committed_arguments(place, route):
 def test_the_default_device_takes_only_what_is_uncommitted(route):
     """New arrays go to the default device of the moment, and committed ones stay where they are."""
     x, (first, second) = numbered(2), jax.devices()[:2]
-    f = {"device_put": jax.device_put, "jit": jax.jit(lambda x: -x), "zeros": jnp.zeros_like}[route]
+    f = {"device_put": jax.device_put, "jit": jax.jit(lambda x: x * 1), "zeros": jnp.zeros_like}[route]
     with control("the first device is the default"):
         assert f(x).devices() == {first}, "it is not"
 

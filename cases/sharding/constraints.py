@@ -36,11 +36,9 @@ def test_a_constraint_places_its_value(shape, partitioner):
     """Under either partitioner, a value constrained to any spec is placed as the model says."""
     x, every = numbered(math.prod(shape), math.prod(shape)), every_sharding([shape], shift=1)
     with control("the argument can be placed"):
-        given = jax.device_put(x, on(every[0].mesh))
+        given = jax.device_put([x + i for i in range(len(every))], on(every[0].mesh))
 
-    got = jax.jit(lambda x: jax.lax.with_sharding_constraint([x + i for i in range(len(every))], every))(
-        given
-    )
+    got = jax.jit(lambda xs: jax.lax.with_sharding_constraint(xs, every))(given)
 
     for i, (y, s) in enumerate(zip(got, every)):
         assert holdings(y) == pieces(x + i, s), f"constrained to {s.spec}, the value has {y.sharding}"

@@ -37,11 +37,14 @@ SHAPES = {1: (1, 1), 2: (1, 2), 6: (2, 3), 8: (2, 2, 2)}
 def test_outputs_have_their_out_shardings(devices, partitioner):
     """Under either partitioner, each output has exactly the sharding asked for, and each device its piece."""
     x, every = numbered(devices, 2 * devices), every_sharding([SHAPES[devices]], shift=1)
-    every = every[:: 5 if devices == 8 else 1]  # Each output costs compile time.
     with control("the model sees misplaced values"):
         assert pieces(x, every[0]) != pieces(x[:, ::-1], every[0]), "it does not"
 
-    got = jax.jit(lambda x: [x + i for i in range(len(every))], out_shardings=every)(x)
+    xs = [x + i for i in range(len(every))]
+    # One value is whole, so the program must cut it. The others may arrive in pieces.
+    xs[-1] = jax.device_put(xs[-1], on(every[0].mesh))
+
+    got = jax.jit(lambda xs: [x * 1 for x in xs], out_shardings=every)(xs)
 
     for i, s in enumerate(every):
         assert_placed(got[i], x + i, s)
@@ -51,13 +54,13 @@ def test_outputs_have_their_out_shardings(devices, partitioner):
 def test_arguments_are_read_by_their_in_shardings(devices, given):
     """Arguments of every sharding keep their values, on the first call and on later ones."""
     x, every = numbered(devices, devices), every_sharding([SHAPES[devices]], shift=1)
-    f = jax.jit(lambda xs: [-x for x in xs], in_shardings=[every])
+    f = jax.jit(lambda xs: [x * 1 for x in xs], in_shardings=[every])
     with control("the arguments can be placed"):
         xs = [x + i for i in range(len(every))]
         args = xs if given == "numpy" else jax.device_put(xs, every if given == "committed" else None)
 
     for _ in range(2):
-        np.testing.assert_array_equal(f(args), np.negative(xs), "an argument is read wrongly")
+        np.testing.assert_array_equal(f(args), xs, "an argument is read wrongly")
 
 
 @law(
@@ -78,10 +81,10 @@ def test_inferred_shardings_describe_the_outputs(shape, axes, partitioner):
     with control("the arguments can be placed"):
         args = jax.device_put([x] * len(every), every)
 
-    for y, s in zip(jax.jit(lambda xs: [-x.transpose(axes) for x in xs])(args), every):
+    for y, s in zip(jax.jit(lambda xs: [x.transpose(axes) * 1 for x in xs])(args), every):
         want = NamedSharding(s.mesh, P(*[(*s.spec, None, None)[i] for i in axes]))
         assert getattr(y.sharding, "mesh", None) == s.mesh, f"{s.spec} became {y.sharding}"
-        assert holdings(y) == pieces(-x.transpose(axes), y.sharding), f"{y.sharding} misdescribes the shards"
+        assert holdings(y) == pieces(x.transpose(axes), y.sharding), f"{y.sharding} misdescribes the shards"
         assert y.sharding.is_equivalent_to(want, 2), f"{s.spec} became {y.sharding.spec}"
 
 
@@ -107,7 +110,7 @@ SYNONYMS = {
 def test_an_output_carries_the_callers_own_sharding(synonyms, route):
     """Of several shardings that mean the same, a result has the one of its own call, whatever came before."""
     x, every = numbered(4, 2), SYNONYMS[synonyms]()
-    f = lambda x: x * 2
+    f = lambda x: x * 1
     with control("the shardings are equivalent"):
         assert every[0].is_equivalent_to(every[1], 2), "they are not"
 

@@ -8,6 +8,7 @@ import ctypes
 import gc
 import importlib
 import os
+import pkgutil
 import shutil
 import signal
 import tempfile
@@ -20,6 +21,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from jaxconform.child import calls
+from jaxconform.locations import PACKAGE
 
 _PRELOADED = ("jax", "jax.numpy", "numpy.testing", "jaxconform.child.runner", "jaxconform.child.probes")
 # Most forks would import these, JAX as it first lowers and laws as they load. A release may lack some.
@@ -30,6 +32,8 @@ _LIKELY = (
     "jax.experimental.compilation_cache.compilation_cache",
     "jax.experimental.multihost_utils",
     "jax.experimental.serialize_executable",
+    "jax.extend.random",
+    "jax._src.export.serialization",
     "numpy.random",
     "unittest.mock",
 )
@@ -123,8 +127,9 @@ def serve(descriptor: int) -> NoReturn:
     gc.disable()
     for module in _PRELOADED:
         importlib.import_module(module)
-    for module in _LIKELY:
-        with contextlib.suppress(ImportError):
+    kit = pkgutil.iter_modules([str(PACKAGE / "kit")], "jaxconform.kit.")
+    for module in (*_LIKELY, *(each.name for each in kit)):
+        with contextlib.suppress(Exception):  # A law that needs it will show why.
             importlib.import_module(module)
     gc.freeze()
     gc.set_threshold(50_000, 20, 20)  # Tracing makes many objects and few cycles.

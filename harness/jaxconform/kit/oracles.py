@@ -1,6 +1,7 @@
 """Ways to pass a compiler option, and to see whether it arrived and what it did."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 from unittest import mock
@@ -37,9 +38,20 @@ def new_probe() -> Function:
     return probe
 
 
+def new_copy() -> Function:
+    """A function, in no cache yet, for laws that need any program. XLA generates no code for it."""
+    return lambda x: x * 1
+
+
 def first(result: Any) -> float:
     """The first number of a result."""
     return float(np.asarray(result).flat[0])
+
+
+@functools.cache
+def usual_result() -> float:
+    """What a probe gives with no option. Only warm laws that leave the config alone may share it."""
+    return first(jax.jit(new_probe())(INEXACT))
 
 
 @contextlib.contextmanager
