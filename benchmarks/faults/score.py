@@ -59,11 +59,17 @@ def run_suite(arguments: Sequence[str], env: dict[str, str]) -> Run:
         return read_run(Path(folder))
 
 
-def catchers(fault: Fault, scope: str, workers: str) -> set[str]:
+def read_hints(file: Path | None) -> dict[str, str]:
+    """The first law that caught each fault, from this script's earlier output."""
+    return dict(re.findall(r"^\S+/(\w+): (\w+/\w+)", file.read_text(), re.MULTILINE)) if file else {}
+
+
+def catchers(fault: Fault, scope: str, workers: str, hint: str | None) -> set[str]:
     """The laws with a `failed` case. An `error` fails a run too, but blames nothing, so it is no catch."""
     own, others = (f"--{flag}=^{fault.file.stem}/" for flag in ("test_targets", "exclude_test_targets"))
     passes = {"area": [[own, "-x"]], "first": [[own, "-x"], [others, "-x"]], "every": [[]]}
-    for arguments in passes[scope]:
+    hinted = [[rf"--test_targets=^{hint}\[", "-x"]] if hint and scope != "every" else []
+    for arguments in [*hinted, *passes[scope]]:
         run = run_suite([f"-n{workers}", *arguments], fault.env)
         if Outcome.FAILED not in run.counts() and not run.complete:  # An error stopped it.
             run = run_suite([f"-n{workers}", *arguments[:1]], fault.env)
@@ -75,13 +81,16 @@ def catchers(fault: Fault, scope: str, workers: str) -> set[str]:
 def witness_problem(fault: Fault) -> str | None:
     """Each fault comes with a script that passes on a clean JAX and fails once the fault is planted."""
     flags = {"XLA_FLAGS": "--xla_force_host_platform_device_count=8", "JAX_PLATFORMS": "cpu"}
-    with tempfile.TemporaryDirectory() as folder:
-        (script := Path(folder, "witness.py")).write_text(fault.witness)
-        clean, planted = (
-            subprocess.run([sys.executable, script], env={**env, **flags}, capture_output=True, text=True)
-            for env in (dict(os.environ), fault.env)
-        )
-    if clean.returncode or "FaultError" in planted.stderr:
+
+    def run(text: str, env: dict[str, str]) -> subprocess.CompletedProcess[bytes]:
+        with tempfile.TemporaryDirectory() as folder:
+            (script := Path(folder, "witness.py")).write_text(text)
+            return subprocess.run([sys.executable, script], env={**env, **flags}, capture_output=True)
+
+    if run("import jax; jax.jit(lambda x: x + 1)(1)", fault.env).returncode:
+        return "it breaks JAX outright"
+    planted = run(fault.witness, fault.env)
+    if run(fault.witness, dict(os.environ)).returncode or b"FaultError" in planted.stderr:
         return "its witness cannot run"
     return None if planted.returncode else "its witness does not see it"
 
@@ -111,6 +120,9 @@ def main() -> int:
         "--no_baseline", action="store_true", help="trust that the suite passes with no fault"
     )
     parser.add_argument("--releases", nargs="*", type=Path, default=[], help="results of real releases")
+    parser.add_argument(
+        "--hints", type=Path, metavar="FILE", help="earlier output: try the law that caught each fault first"
+    )
     parser.add_argument("-n", dest="workers", default="0")
     arguments = parser.parse_args()
     faults = [fault for fault in read_faults(arguments.paths) if re.search(arguments.only, fault.name)]
@@ -128,9 +140,9 @@ def main() -> int:
         runs.append(run_suite([f"-n{arguments.workers}"], dict(os.environ)))
         if not runs[-1].passed:
             sys.exit("the suite fails with no fault planted, so a failure would prove nothing")
-    caught = {}
+    caught, hints = {}, read_hints(arguments.hints)
     for fault in faults:
-        caught[fault] = catchers(fault, arguments.scope, arguments.workers)
+        caught[fault] = catchers(fault, arguments.scope, arguments.workers, hints.get(fault.name))
         place = f"{fault.file.parent.name}/{fault.file.stem}/{fault.name}"
         print(f"{place}: {', '.join(sorted(caught[fault])) or 'SURVIVED'}", flush=True)
     if idle := never_failed(set().union(*caught.values()), runs):
