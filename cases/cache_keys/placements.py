@@ -93,3 +93,24 @@ def test_calls_tell_layouts_apart(use, first):
 
     for array in 2 * arrays:
         np.testing.assert_array_equal(USES[use](f, array), x, "the argument is read in another layout")
+
+
+@law(
+    stated("https://github.com/jax-ml/jax/commit/6e1c23610d4460958e3f893145c68ad112fe32d5"),
+    use=["jit", "compiled"],
+    devices=[1, 2],
+    needs=[has.api("jax.experimental.layout.Layout(major_to_minor)")],
+)
+def test_free_arguments_take_the_layout_of_their_in_shardings(use, devices):
+    """NumPy arrays in either order, and uncommitted arrays, keep their values under another layout."""
+    from jax.experimental.layout import Format, Layout
+
+    x = np.arange(12, dtype="float32").reshape(4, 3)
+    columns = Format(Layout((1, 0)), on_mesh(auto_mesh([devices], "a"), "a"))
+    f = jax.jit(lambda x: x * 1, in_shardings=columns)
+    with control("an array keeps its values in that layout"):
+        np.testing.assert_array_equal(placed := jax.device_put(x, columns), x)
+    call = f if use == "jit" else f.lower(placed).compile()
+
+    for given in 2 * [jax.device_put(x), x, np.asfortranarray(x), placed]:
+        np.testing.assert_array_equal(call(given), x, "the argument is read in another layout")

@@ -113,7 +113,9 @@ def test_vmap_over_sharded_keys_and_parameters_draws_the_same(draw):
     with control("it can be drawn on one device"):
         want = f(keys, rows)
 
+    place = lambda keys: jax.device_put((keys, rows), NamedSharding(mesh, P("x")))
     with set_mesh(mesh):
-        got = f(*jax.device_put((keys, rows), NamedSharding(mesh, P("x"))))
+        f.lower(*place(make_keys([4])))  # Threefry has rules of its own, but is slow to compile.
+        got = f(*place(keys))
 
     np.testing.assert_array_equal(got, want, err_msg="sharding changed the draws")

@@ -199,8 +199,10 @@ def test_a_scalar_can_be_constrained(value, mode):
 
 @law(
     stated("https://docs.jax.dev/en/latest/notebooks/shard_map.html"),
-    shape=[(1, 1), (2, 3)],
+    shape=[(1, 1), (2, 2), (2, 3)],
     **PARTITIONER,
+    full=["shape", "partitioner"],
+    share=0.4,
     needs=[has.devices(lambda shape: math.prod(shape))],
     slow=True,
 )
