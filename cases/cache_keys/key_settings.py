@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import sys
 import tempfile
 import unittest
@@ -148,8 +149,8 @@ BUILDS = {
 
 @law(KEY_PARTS, part=list(BUILDS), config=KEEP_EVERYTHING)
 def test_the_build_is_in_the_key(part):
-    """The jaxlib version and the compression algorithm are among the parts that the key's log lists."""
-    # No public call changes either, but the debug log gives the digest of each part.
+    """The jaxlib version and the compression algorithm are among the logged parts that change the key."""
+    # No public call changes either, but the debug log gives the digest of each part, and of the key so far.
     digests = [hashlib.sha256(text.encode()).hexdigest() for text in BUILDS[part]()]
     with persistent_cache(), unittest.TestCase().assertLogs("jax", "DEBUG") as log:
         jax.jit(lambda x: x)(1.0)
@@ -157,3 +158,6 @@ def test_the_build_is_in_the_key(part):
     with control("the parts of the key are logged"):
         assert "hash of serialized" in str(log.output), log.output
     assert any(digest in str(log.output) for digest in digests), f"no part of the key is the {part}"
+    logged = re.findall(r"\b[0-9a-f]{64}\b", str(log.output))
+    at = next(n for n, digest in enumerate(logged) if digest in digests)
+    assert logged[at - 1] != logged[at + 1], f"the {part} leaves the key as it was"

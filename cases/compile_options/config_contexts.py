@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-import os
+import pathlib
 import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -195,5 +195,6 @@ def test_dump_ir_to_writes_each_module_while_it_is_set():
     jax.config.update("jax_dump_ir_to", "")
     compile_one()
 
-    dumps = [name for name in os.listdir(folder) if name.endswith("compile.mlir")]
+    dumps = list(pathlib.Path(folder).glob("*compile.mlir"))
     assert len(dumps) == 2, f"two compilations left {dumps}"
+    assert all("stablehlo.multiply" in dump.read_text() for dump in dumps), "a dump lacks the program"

@@ -18,6 +18,10 @@ SHAPES = stated("https://docs.jax.dev/en/latest/export/shape_poly.html")
 FLATBUFFERS = has.package("flatbuffers")
 SAVED = FLATBUFFERS.when(saved=True)
 
+CONVENTIONS = [
+    export.minimum_supported_calling_convention_version,
+    export.maximum_supported_calling_convention_version,
+]
 FIELDS = [
     *("fun_name", "in_tree", "in_avals", "out_tree", "out_avals", "nr_devices", "mlir_module_serialized"),
     *("calling_convention_version", "module_kept_var_idx", "uses_global_constants"),
@@ -71,7 +75,13 @@ def test_an_exported_function_agrees_with_its_jit(program, saved, nested):
     assert got == want, f"it gave {got}, not {want}"
 
 
-@law(EXPORT, needs=[FLATBUFFERS], program=["plain", "unused", "keywords", "pytree"], platforms=[1, 2])
+@law(
+    EXPORT,
+    needs=[FLATBUFFERS],
+    config=lambda platforms: {"jax_export_calling_convention_version": CONVENTIONS[platforms - 1]},
+    program=["plain", "unused", "keywords", "pytree"],
+    platforms=[1, 2],
+)
 def test_serialization_keeps_every_field(program, platforms):
     """A deserialized `Exported` has the documented fields of the original."""
     jitted, args, kwargs = PROGRAMS[program]()
@@ -171,14 +181,14 @@ def test_a_polymorphic_export_checks_its_constraints(saved):
 @law(EXPORT, needs=[FLATBUFFERS.when(order=[0, 1, 2])], slow=True, order=[None, 0, 1, 2])
 def test_an_export_has_as_many_derivatives_as_were_saved(order):
     """An `Exported` has the jit's derivatives up to `vjp_order`, and refuses the next."""
-    x, n, y = np.float32(2), np.int32(5), np.float32(3)
+    x, n, y = np.float32(4), np.int32(5), np.float32(3)
     with control("the program exports"):
         exported = export.export(jax.jit(lambda y, n, x: (y * n * x**3, n + 1)))(y, n, x)
     exported = exported if order is None else export.deserialize(exported.serialize(vjp_order=order))
     function = lambda x: exported.call(y, n, x)[0]
 
     assert exported.has_vjp() == (order != 0), "has_vjp is wrong"
-    for want in [180, 180][:order]:
+    for want in [720, 360][:order]:
         function = jax.grad(function)
         assert function(x) == want, f"a derivative is {function(x)}, not {want}"
     assert order is None or isinstance(error_of(jax.grad(function), x), ValueError), "one derivative too many"
