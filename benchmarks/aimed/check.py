@@ -1,15 +1,17 @@
 """Shows that each law can fail: plants each aimed fault in JAX 0.10.2 and runs the laws that it names.
 
-python benchmarks/aimed/check.py [AREA.toml ...] [--only REGEX] [--verbose]
+python benchmarks/aimed/check.py [AREA.toml ...] [--only REGEX] [--needs TEXT] [--verbose]
 
 An aimed fault has `laws`, and either `what` and `edits` like a fault of benchmarks/faults, or `fault`, the
-place of one there. It may name a `backend`. It is written with its laws in sight, so it counts in no score.
+place of one there. It is written with its laws in sight, so it counts in no score. It may name a `backend`.
+If it says what it `needs` instead of plain JAX 0.10.2, only `--needs` plants it.
 """
 
 import argparse
 import re
 import sys
 import tomllib
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,6 +38,7 @@ class Aim:
     fault: Fault
     laws: list[str]
     backend: str
+    needs: str
 
 
 def read_aims(files: Sequence[Path]) -> Iterator[Aim]:
@@ -43,7 +46,8 @@ def read_aims(files: Sequence[Path]) -> Iterator[Aim]:
         for name, table in tomllib.loads(file.read_text()).items():
             area, _, borrowed = table.get("fault", "").rpartition("/")
             fault = Fault(FAULTS / f"{area}.toml", borrowed, "") if area else Fault(file.resolve(), name, "")
-            yield Aim(f"{file.stem}/{name}", fault, table["laws"], table.get("backend", "cpu"))
+            backend, needs = table.get("backend", "cpu"), table.get("needs", "")
+            yield Aim(f"{file.stem}/{name}", fault, table["laws"], backend, needs)
 
 
 def run_laws(aim: Aim, catalog: Mapping[str, Law]) -> dict[str, list[Result]]:
@@ -65,6 +69,7 @@ def broken_promises(aim: Aim, catalog: Mapping[str, Law], verbose: bool) -> Iter
             error = next((f": {first_line(case)}" for case in cases if case.outcome is Outcome.ERROR), "")
             yield f"{aim.name}: {law} DID NOT FAIL ({outcomes}){error}"
         elif verbose:
+            failed.sort(key=lambda case: not case.message.startswith("AssertionError"))
             print(f"{aim.name}: {law} fails {len(failed)} of {len(cases)}: {first_line(failed[0])}")
 
 
@@ -75,13 +80,15 @@ def main() -> int:
     every_file = sorted(HERE.glob("*.toml"))
     parser.add_argument("files", nargs="*", type=Path, default=every_file)
     parser.add_argument("--only", default="", metavar="REGEX", help="plant faults whose name or law matches")
+    parser.add_argument("--needs", default="", metavar="TEXT", help="plant the faults that need just this")
     parser.add_argument("--verbose", action="store_true", help="also print how each law fails")
     arguments = parser.parse_args()
     catalog, ledger = load_catalog(), load_ledger()
     aims = [
         aim
         for aim in read_aims(arguments.files)
-        if any(re.search(arguments.only, name) for name in [aim.name, *aim.laws])
+        if aim.needs == arguments.needs
+        and any(re.search(arguments.only, name) for name in [aim.name, *aim.laws])
     ]
     if not aims:
         parser.error("no fault is selected")
@@ -95,7 +102,11 @@ def main() -> int:
             print(line)
         sys.stdout.flush()
 
-    aimed = {law for aim in read_aims(every_file) for law in aim.laws}
+    every_aim = list(read_aims(every_file))
+    for needs, count in Counter(aim.needs for aim in every_aim if aim.needs).items():
+        if needs != arguments.needs:
+            print(f"Not planted without --needs={needs!r}: {count}")
+    aimed = {law for aim in every_aim for law in aim.laws}
     laws = [name for name in catalog if not name.startswith(f"{CORPUS}/")]
     if left := [name for name in laws if name not in aimed and not ledger.clauses(name)]:
         print(
