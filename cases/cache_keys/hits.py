@@ -145,9 +145,10 @@ def test_a_hit_still_dumps(route):
             jax.jit(lambda x: x * 1).lower(np.float32(1)).compile(options)
         return os.listdir(options["xla_dump_to"])
 
+    with control("a compilation dumps while the cache is off"):
+        assert dumped(), "it does not"
     with persistent_cache():
-        with control("a fresh compilation dumps"):
-            assert dumped(), "it does not"
+        assert dumped(), "a miss dumps nothing"
         assert dumped(), "a hit dumps nothing"
 
 
@@ -193,3 +194,18 @@ def test_each_request_is_counted_once():
     counts = [[seen.count(name) for name in names] for seen in events]
     assert counts == [[1, 1, 0], [0, 0, 0], [1, 0, 1]], f"a miss, a warm call and a hit count {counts}"
     assert entry.stat().st_mtime == 0, "a hit writes its entry again"
+
+
+@law(
+    invariant("Donating an argument gives away JAX's copy of it, and not the caller's memory."),
+    config=KEEP_EVERYTHING,
+)
+def test_a_hit_leaves_a_donated_numpy_argument_alone():
+    """An executable from disk that donates its argument does not write into a NumPy array."""
+    memory = np.zeros(256, "float32")
+    x = memory[-memory.ctypes.data % 64 // 4 :][:128]  # Aligned, so that a CPU could use it in place.
+    run = lambda: jax.jit(lambda x: x + 1, donate_argnums=0)(x).block_until_ready()
+    with persistent_cache(), control("the second run is a hit, and the first one writes nothing"):
+        run()
+        assert not x.any() and "cache_hits" in cache_events(run), "it is not so"
+    assert not x.any(), "the caller's array was overwritten"

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -18,6 +19,7 @@ from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import KEEP_EVERYTHING, added_entries, configured, entries, persistent_cache
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import shard_map
+from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.processes import in_new_interpreter
 
 GUIDE = "https://docs.jax.dev/en/latest/persistent_compilation_cache.html"
@@ -192,3 +194,33 @@ def test_addresses_are_not_in_the_key(without_pointers, metadata):
     with control("the first program leaves an entry"):
         assert counts[0] == 1, counts
     assert counts[1] == 1, "an address is in the key"
+
+
+# Each transforms a mapped function of a shared argument and a split one.
+MAPPED = {
+    "value": lambda f: f,
+    "shared_gradient": lambda f: jax.grad(lambda w, x: f(w, x).sum()),
+    "split_gradient": lambda f: jax.grad(lambda w, x: f(w, x).sum(), 1),
+}
+
+
+@law(
+    stated(
+        "https://github.com/jax-ml/jax/commit/d8bf7ecce20c8b75fbf42254f033173181442839",
+        "https://github.com/jax-ml/jax/issues/21236",
+    ),
+    program=list(MAPPED),
+    needs=[has.devices(8)],
+)
+def test_the_hashes_of_axis_names_are_not_in_the_program(program):
+    """Renaming a mesh's axes changes only their names, so the order of a set cannot reach the key."""
+
+    def text(suffix):
+        names, x = tuple(f"{name}_axis{suffix}" for name in "abc"), np.ones(8, "float32")
+        f = shard_map(lambda w, x: w * x, auto_mesh([2, 2, 2], names), (P(), P(names)), P(names))
+        return re.sub(r"_axis\d+|_\d+", "", jax.jit(MAPPED[program](f)).lower(x[:1], x).as_text())
+
+    with control("the same names give the same program"):
+        assert text(0) == text(0), "they do not"
+    # Three names have six orders, so ten sets of them hardly ever share one by chance.
+    assert len(set(map(text, range(10)))) == 1, "the program depends on how its axis names hash"

@@ -6,6 +6,7 @@ import weakref
 
 import jax
 import numpy as np
+from jax.experimental import checkify
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import configured
@@ -85,6 +86,9 @@ USES = {
     "scan": lambda f, x: jaxpr_text(STAGERS["scan"](f), x),
     "fori_loop": lambda f, x: jaxpr_text(STAGERS["fori_loop"](f), x),
     "checkpoint": lambda f, x: jaxpr_text(jax.checkpoint(f), x),
+    "pmap": lambda f, x: jax.pmap(f).lower(x[None]),
+    "checkify": lambda f, x: jaxpr_text(checkify.checkify(jax.jit(f)), x),
+    "static_argument": lambda f, x: jax.jit(lambda g, x: g(x), static_argnums=0).lower(f, x),
 }
 
 
@@ -179,3 +183,19 @@ def test_cache_misses_are_explained(change):
             assert misses(), "a miss is not explained"
     finally:
         logging.getLogger("jax").removeHandler(log)
+
+
+@law(
+    stated("https://github.com/jax-ml/jax/commit/d2ce04b6c3d03ae18b145965b8b8b92e09e8009c"),
+    step=["trace", "lower", "compile"],
+)
+def test_stages_let_go_of_their_example_arguments(step):
+    """A traced, lowered or compiled function keeps the types of its arguments, and not the arrays."""
+    x = jax.device_put(np.ones(2, "float32"))
+    reference, staged = weakref.ref(x), jax.jit(lambda x: x).trace(x)
+    if step != "trace":
+        staged = staged.lower() if step == "lower" else staged.lower().compile()
+    with control("a live array is seen"):
+        assert reference() is not None, "it is not"
+    del x
+    assert reference() is None or (gc.collect(), reference())[1] is None, "a stage keeps its argument alive"

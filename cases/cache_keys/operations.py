@@ -1,12 +1,13 @@
 """Operations that differ in one parameter, which the caches of eager dispatch and of lowering must see."""
 
+import contextlib
 import re
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxconform import has, invariant, law
+from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.history import assert_distinct
 
@@ -161,3 +162,52 @@ def test_equal_draws_keep_their_own_threefry_mode(first):
     with control("something is drawn"):
         assert np.any(got[0]), got
     assert not np.array_equal(*got), "both draws use one mode"
+
+
+@law(NO_HISTORY, dtype=["float32", "float64", "int64"], size=[2, 1000], full=["dtype"], share=0.3)
+def test_a_new_function_reads_a_constant_as_it_is_now(dtype, size):
+    """A function that is traced after a NumPy array changed sees the new values, converted or not."""
+    constant = np.ones(size, dtype)
+    earlier = jax.jit(lambda x: x + constant)
+    with control("the first function sees the first values"):
+        assert np.asarray(earlier(0))[0] == 1, "it does not"
+    constant += 1
+    assert np.asarray(jax.jit(lambda x: x + constant)(0))[0] == 2, "a new function sees the old values"
+
+
+def on_host():
+    from jax.experimental.compute_on import compute_on
+
+    return compute_on("device_host")
+
+
+def has_compute_on_context():
+    with contextlib.suppress(TypeError):
+        return hasattr(on_host(), "__enter__")
+
+
+CARRIERS = {
+    "jit": lambda f: jax.jit(f),
+    "inline_jit": lambda f: jax.jit(f, inline=True),
+    "vmap_of_jit": lambda f: jax.vmap(jax.jit(f)),
+    "jvp_of_jit": lambda f: lambda x: jax.jvp(jax.jit(f), (x,), (x,)),
+    "scan": lambda f: lambda x: jax.lax.map(f, x),
+}
+
+
+@law(
+    stated("https://github.com/jax-ml/jax/commit/8b5b71750b009fdd979dfd0abeb43a359a60c664"),
+    carrier=list(CARRIERS),
+    needs=[has.feature("compute_on is no context manager", has_compute_on_context)],
+)
+def test_a_reused_trace_keeps_the_scopes_of_its_operations(carrier):
+    """An operation stays in its `compute_on` scope when its trace is inlined or transformed."""
+    text = lambda f: jax.jit(lambda x: f(x)).lower(np.ones(2, "float32")).as_text()
+
+    def f(x):
+        with on_host():
+            return jax.lax.sin(x)
+
+    with control("the scope shows in the program"):
+        assert "_xla_compute_type" in text(f), "it does not"
+    assert "_xla_compute_type" in text(CARRIERS[carrier](f)), "the operation lost its scope"

@@ -10,6 +10,7 @@ from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.events import staging_work
 from jaxconform.kit.history import STAGERS, jaxpr_text
+from jaxconform.kit.mappers import shard_map
 from jaxconform.kit.meshes import auto_mesh
 
 JIT_GUIDE = "https://docs.jax.dev/en/latest/jit-compilation.html#jit-and-caching"
@@ -34,6 +35,7 @@ REPEATED = {
     "checkpoint_vjp": lambda f, x: jax.vjp(jax.checkpoint(jax.jit(f)), x)[1](x),
     "cond": lambda f, x: jax.lax.cond(True, f, f, x),
     "pmap": lambda f, x: jax.pmap(f)(np.ones((1, 2), "float32")),
+    "shard_map": lambda f, x: shard_map(f, on_mesh().mesh, P("a"), P("a"))(x),
     "checkify": lambda f, x: checkify.checkify(jax.jit(f), checkify.nan_checks)(x),
     "primitive": lambda f, x: f(x),
     "indexing": lambda f, x: x.at[1:].add(x[:1]),
@@ -142,6 +144,35 @@ def test_shardings_that_mean_the_same_share_a_compilation(synonyms, given):
     elif given == "argument":
         jax.clear_caches()
         assert got == call(second)[1], f"the result carries {got.spec} only after {first.spec}"
+
+
+TRACERS = {
+    "eval_shape": lambda f, x: jax.eval_shape(f, x),
+    "jit_eval_shape": lambda f, x: jax.jit(f).eval_shape(x),
+    "make_jaxpr": lambda f, x: jax.make_jaxpr(f)(x),
+    "trace": lambda f, x: jax.jit(f).trace(x),
+    "nested": lambda f, x: jaxpr_text(jax.jit(f), x),
+}
+
+
+@law(
+    stated("https://github.com/jax-ml/jax/commit/51ef738c869fbb62c2a233db1d70fe1f6af01387"),
+    tracer=list(TRACERS),
+    argument=["numpy", "scalar", "array"],
+    full=[("tracer", "argument")],
+)
+def test_ways_to_trace_share_one_trace_with_jit(tracer, argument):
+    """A function that was traced for its shapes or its jaxpr is not traced again by a jit."""
+    traces = []
+    f = lambda x: traces.append(x) or x
+    x = {"numpy": np.ones(2, "float32"), "scalar": 1.0, "array": jax.device_put(np.ones(2))}[argument]
+    with control("the function is traced"):
+        TRACERS[tracer](f, x)
+        assert len(traces) == 1, traces
+
+    jax.jit(f).trace(x)
+
+    assert len(traces) == 1, "the jit traces the function again"
 
 
 STAGES = {

@@ -168,3 +168,19 @@ def test_an_executable_that_closes_over_a_ref_is_not_saved():
     error = error_of(serialize, compiled)
 
     assert isinstance(error, ValueError | NotImplementedError), f"saving gave {error!r}"
+
+
+@law(
+    invariant("Donating an argument gives away JAX's copy of it, and not the caller's memory"),
+    loaded=[False, True],
+)
+def test_donation_leaves_a_numpy_argument_alone(loaded):
+    """An executable that donates its argument, loaded or not, does not write into a NumPy array."""
+    memory = np.zeros(256, "float32")
+    x = memory[-memory.ctypes.data % 64 // 4 :][:128]  # Aligned, so that a CPU could use it in place.
+    with control("the program compiles"):
+        compiled = jax.jit(lambda x: x + 1, donate_argnums=0).lower(x).compile()
+    f = load(serialize(compiled), jax.devices()[:1]) if loaded else compiled
+    for _ in range(2):
+        f(x).block_until_ready()
+    assert not x.any(), "the caller's array was overwritten"

@@ -7,7 +7,7 @@ from jax import lax
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
-from jaxconform import invariant, law, stated, swept
+from jaxconform import has, invariant, law, stated, swept
 from jaxconform.kit.collectives import assert_distinct
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import assert_keys, key_impls, make_keys, words
@@ -34,6 +34,8 @@ REARRANGEMENTS = {
         jnp.stack([x, x[::-1]], -1),
         jnp.tile(x, 2),
     ],
+    "pad": lambda x: [lax.pad(x, x[0, 1], [(1, 0, 1), (0, 1, 0)])],
+    "sort": lambda x: [lax.sort_key_val(np.int32([3, 1, 2, 0]), x[:, 0])[1]],
     "select": lambda x: [jnp.where(np.eye(4, 2, dtype=bool), x, x[::-1]), lax.select(False, x, x[::-1])],
     "scan": lambda x: list(lax.scan(lambda last, row: (row, last), x[2], x, reverse=True)),
     "loop": lambda x: [lax.fori_loop(0, jnp.int32(3), lambda i, y: jnp.roll(y, 1, 0), x)],
@@ -160,3 +162,65 @@ def test_the_reuse_checker_sees_a_second_use(first):
 
     with np.testing.assert_raises(jax.errors.KeyReuseError):
         jax.jit(lambda key: (use[first](key), jax.random.bits(key))).lower(make_keys([]))
+
+
+@law(
+    stated("https://github.com/jax-ml/jax/commit/83383fc7171e62bdbc35cadc7659d542a33d9048"),
+    conversion=["asarray", "array", "int", "float"],
+)
+def test_keys_do_not_turn_into_host_values(conversion):
+    """Converting a key to a NumPy array or to a Python number raises a TypeError."""
+    convert = {"asarray": np.asarray, "array": np.array, "int": int, "float": float}[conversion]
+    with control("a number is converted"):
+        convert(jax.device_put(1))
+    with np.testing.assert_raises(TypeError):
+        convert(make_keys([]))
+
+
+def constrain_layout(x):
+    from jax.experimental.layout import Layout, with_layout_constraint
+
+    return with_layout_constraint(x, Layout((1, 0)))
+
+
+def through_custom_jvp(x):
+    f = jax.custom_jvp(lambda x, y: (x, y))
+    f.defjvp(lambda primals, tangents: (primals, tangents))
+    return jax.jvp(lambda y: f(x, y), (1.0,), (1.0,))[0][0]
+
+
+def through_custom_vjp(x):
+    f = jax.custom_vjp(lambda x, y: (y, x))
+    f.defvjp(lambda x, y: ((y, x), x), lambda _, g: (None, g[0]))
+    return jax.grad(lambda y: f(x, y), has_aux=True)(1.0)[1]
+
+
+# Each returns its argument, a matrix of one row.
+PASSAGES = {
+    "stop_gradient": lambda x: lax.stop_gradient(x),
+    "barrier": lambda x: lax.optimization_barrier(x),
+    "layout_constraint": lambda x: constrain_layout(x),
+    "custom_jvp": lambda x: through_custom_jvp(x),
+    "custom_vjp": lambda x: through_custom_vjp(x),
+    "debug_callback": lambda x: jax.debug.callback(id, x) or x,
+    "callback_argument": lambda x: (jax.pure_callback(lambda _: np.float32(0), np.float32(0), x), x)[1],
+    "pmap": lambda x: jax.pmap(lambda row: row)(x),
+}
+
+
+@law(
+    stated("https://github.com/jax-ml/jax/issues/20392", *TYPED_KEYS.sources),
+    passage=PASSAGES,
+    needs=[
+        has.api("jax.lax.optimization_barrier").when(passage="barrier"),
+        has.api("jax.experimental.layout.Layout(major_to_minor)").when(passage="layout_constraint"),
+    ],
+    full=["passage"],
+)
+def test_keys_pass_through_whatever_passes_numbers(passage):
+    """A construct that hands an array on unchanged can be lowered for keys, and keeps their type."""
+    keys, f = make_keys((1, 2)), jax.jit(lambda x: PASSAGES[passage](x))
+    with control("it can be lowered for numbers"):
+        f.lower(np.ones((1, 2), "float32"))
+    got = f.lower(keys).out_info
+    assert (got.shape, got.dtype) == (keys.shape, keys.dtype), f"the keys became {got}"

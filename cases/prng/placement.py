@@ -1,5 +1,7 @@
 """Placing key arrays on devices. The dimension that holds a key's words must stay whole and hidden."""
 
+import pickle
+
 import jax
 import numpy as np
 from jax.experimental import multihost_utils
@@ -26,6 +28,7 @@ ROUTES = {
     "other_order": lambda keys, to: jax.device_put(
         jax.device_put(keys, NamedSharding(auto_mesh([4], "z"), P("z"))), to
     ),
+    "to_device": lambda keys, to: keys.to_device(to),
     "in_shardings": lambda keys, to: jax.jit(lambda k: k, in_shardings=to)(keys),
     "out_shardings": lambda keys, to: jax.jit(lambda k: k, out_shardings=to)(keys),
     "constant": lambda keys, to: jax.jit(lambda: keys, out_shardings=to)(),
@@ -72,6 +75,7 @@ def test_placing_keys_keeps_them(route, impl):
 
 ATTRIBUTES = {
     "shape": lambda x: (x.shape, x.ndim, x.size, len(x)),
+    "bytes": lambda x: x.nbytes / x.itemsize,
     "sharding": lambda x: x.sharding.devices_indices_map(x.shape),
     "spec": lambda x: (x.sharding.mesh, (*x.sharding.spec, None, None)[:2], len(x.sharding.spec) <= x.ndim),
     "device": lambda x: x.device == x.sharding,
@@ -182,3 +186,20 @@ def test_keys_go_to_the_memory_asked_for(devices):
 
     assert got.sharding.memory_kind == "pinned_host", f"the keys are in {got.sharding.memory_kind}"
     assert_keys(got, keys.dtype, words(keys))
+
+
+ORIGINS = {
+    "numpy_words": lambda keys: jax.random.wrap_key_data(words(keys)),
+    "device_get": lambda keys: jax.device_get(keys),
+    "pickle": lambda keys: pickle.loads(pickle.dumps(keys)),
+}
+
+
+@law(stated("https://github.com/jax-ml/jax/commit/47bc2f55dc0e583c7b59880af66401dcee27867e"), origin=ORIGINS)
+def test_keys_from_the_host_are_whole_arrays(origin):
+    """Keys whose words come from the host have a sharding and devices, like any other array."""
+    keys = make_keys([2])
+    with control("keys on a device have them"):
+        want = keys.sharding, keys.block_until_ready().devices()
+    got = ORIGINS[origin](keys)
+    assert (got.sharding, got.block_until_ready().devices()) == want, f"the keys are on {got.sharding}"

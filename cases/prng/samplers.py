@@ -184,3 +184,19 @@ def test_draws_have_a_fingerprint(sampler):
 
     assert digest(key) == digest(key), "the same key gave other bytes"
     return digest(key)
+
+
+@law(
+    stated("https://github.com/jax-ml/jax/commit/0d099df3ed7ad182c08c40df009999c00167c464"),
+    impl=swept(key_impls()),
+    needs=[EXPLICIT, has.devices(2)],
+)
+def test_every_kind_of_key_draws_under_an_explicit_mesh(impl):
+    """With a current mesh of Explicit axes, seeding, deriving and drawing can be lowered for each kind."""
+    derive = lambda seed: jax.random.fold_in(jax.random.split(jax.random.key(seed, impl=impl))[0], 1)
+    lower = lambda: jax.jit(lambda seed: jax.random.bits(derive(seed), (4,))).lower(0).out_info
+    with control("it can be lowered with no mesh"):
+        want = lower()
+    with set_mesh(explicit_mesh([2], "x")):
+        got = lower()
+    assert (got.shape, got.dtype) == (want.shape, want.dtype), f"it gives {got}"

@@ -98,8 +98,10 @@ def test_a_moved_array_has_the_type_of_its_new_place(target, mode, split):
 
 @law(
     EXPLICIT,
-    shape=[(1, 1), (2, 3)],
+    shape=[(1, 1), (2, 2), (2, 3)],
     route=["reshard", "out_shardings", "auto_axes"],
+    full=["shape", "route"],
+    share=0.5,
     needs=[
         has.devices(lambda shape: math.prod(shape)),
         CONTEXT,
@@ -109,7 +111,7 @@ def test_a_moved_array_has_the_type_of_its_new_place(target, mode, split):
 )
 def test_resharding_gives_the_type_and_placement_asked_for(shape, route):
     """On Explicit axes, a resharded value has the spec asked for in its type, and each device its piece."""
-    x, mesh, specs = numbered(6, 6), explicit_mesh(shape, "ab", 1), every_spec("ab")[::2]
+    x, mesh, specs = numbered(*2 * [math.prod(shape)]), explicit_mesh(shape, "ab", 1), every_spec("ab")[::2]
     with control("the argument can be placed"):
         given = jax.device_put(x, on(mesh, "b", "a"))
 
@@ -227,3 +229,34 @@ def test_the_compiler_decides_only_the_auto_axes(operation):
         y = jax.jit(lambda x: abs(f(x)))(given)
 
     assert holdings(y) == pieces(x, on(mesh, *spec)), f"the result has {y.sharding.spec}, not {spec}"
+
+
+@law(
+    stated("https://github.com/jax-ml/jax/commit/8677c149eafd88ee19e362faeead0f528e6c8ff1"),
+    shape=[(1, 1), (1, 2), (2, 1), (2, 2)],
+    needs=[has.devices(lambda shape: math.prod(shape)), has.api("jax.set_mesh")],
+)
+def test_a_result_has_the_type_that_was_traced(shape):
+    """On a mixed mesh, a result keeps the Explicit axes of its traced type, those of size 1 too."""
+    f = jax.jit(lambda: jnp.ones((2, 2), out_sharding=P("a", None)))
+    with jax.set_mesh(typed_mesh(shape, "ab", ["Explicit", "Auto"])):
+        with control("the traced type has the axis"):
+            assert f.trace().jaxpr.out_avals[0].sharding.spec == P("a", None), "it does not"
+        got = jax.typeof(f()).sharding.spec
+    assert got == P("a", None), f"the type of the result has {got}"
+
+
+@law(
+    stated("https://github.com/jax-ml/jax/commit/9e74132a8ed573fd2ab8cbbd5d987bacfd80e0c8"),
+    target=["single", "other_name"],
+    needs=[TYPES],
+)
+def test_a_constrained_value_has_the_mesh_of_its_constraint(target):
+    """After a constraint, the type of a value has the mesh of an array that was put there."""
+    x, s = numbered(2), SingleDeviceSharding(jax.devices()[0])
+    if target == "other_name":
+        s = on(auto_mesh([1], "b"), "b")
+    with control("arrays can be put in both places"):
+        given, want = jax.device_put(x, on(auto_mesh([1], "a"))), jax.typeof(jax.device_put(x, s))
+    (got,) = jax.make_jaxpr(lambda x: jax.lax.with_sharding_constraint(x, s))(given).out_avals
+    assert got.sharding.mesh == want.sharding.mesh, f"the type has {got.sharding.mesh}"

@@ -121,9 +121,15 @@ BUILDERS = {
     "committed_callback": lambda x, s: jax.make_array_from_callback(
         x.shape, s, lambda index: jax.device_put(x[index], s.mesh.devices.flat[0])
     ),
+    "in_place_callback": lambda x, s: jax.make_array_from_callback(
+        x.shape, s, lambda index: jax.device_put(x[index], on(s.mesh))
+    ),
     "local_data": lambda x, s: jax.make_array_from_process_local_data(s, x, x.shape),
     "shards": lambda x, s: jax.make_array_from_single_device_arrays(
         x.shape, s, [jax.device_put(x[i], d) for d, i in s.devices_indices_map(x.shape).items()]
+    ),
+    "tuple_of_shards": lambda x, s: jax.make_array_from_single_device_arrays(
+        x.shape, s, tuple(jax.device_put(x[i], d) for d, i in s.devices_indices_map(x.shape).items())
     ),
     "reversed_shards": lambda x, s: jax.make_array_from_single_device_arrays(
         x.shape, s, [jax.device_put(x[i], d) for d, i in s.devices_indices_map(x.shape).items()][::-1]
@@ -176,3 +182,24 @@ def test_shards_that_do_not_fit_are_refused(mistake, split):
         build([jax.device_put(x, device) for device in devices[:2]])
     with np.testing.assert_raises((ValueError, RuntimeError)):
         build(WRONG_SHARDS[mistake](x, devices))
+
+
+FROM_DATA = {
+    "callback": lambda shape, s, x: jax.make_array_from_callback(shape, s, lambda index: x[index]),
+    "local_data": lambda shape, s, x: jax.make_array_from_process_local_data(s, x, shape),
+}
+
+
+@law(
+    stated("https://github.com/jax-ml/jax/commit/3688db9994a203d88b1dc5eeefb2af1ff5227fdc"),
+    builder=list(FROM_DATA),
+    split=[True, False],
+    needs=[has.devices(2)],
+)
+def test_data_that_does_not_fill_its_shape_is_refused(builder, split):
+    """An array is not built from less data than its global shape holds."""
+    s = on(auto_mesh([2], "a"), "a" if split else None)
+    with control("data that fits is accepted"):
+        FROM_DATA[builder]((4,), s, numbered(4))
+    with np.testing.assert_raises((ValueError, RuntimeError)):
+        FROM_DATA[builder]((6,), s, numbered(4))

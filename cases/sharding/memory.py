@@ -182,3 +182,40 @@ def test_traced_transfers_change_the_memory_in_the_type(source, target, result):
     ).out_avals[0]
 
     assert got.memory_space == spaces[result == "value"], f"the {result} is typed in {got.memory_space}"
+
+
+@law(
+    stated("https://github.com/jax-ml/jax/commit/8f93935e4e74584444e3cc42297fc3e67891d081"),
+    place=["single", "split"],
+    source=["device", "pinned_host"],
+    needs=[has.devices(2).when(place=["split"]), HOST, has.api("jax.memory.Space")],
+)
+def test_device_put_moves_an_array_to_a_memory_space(place, source):
+    """Outside `jit`, `device_put` to a memory space moves the array there, and keeps its devices."""
+    space, want = ("Host", "pinned_host") if source == "device" else ("Device", "device")
+    with control("the source is in its memory"):
+        given = jax.device_put(numbered(2), PLACES[place](source))
+        assert memories(given) == {source}, "it is not"
+    y = jax.device_put(given, getattr(jax.memory.Space, space))
+    assert memories(y) == {want}, f"asked for {want}, the array and its shards say {memories(y)}"
+    assert holdings(y) == holdings(given), "the result has misplaced values"
+
+
+@law(
+    stated("https://github.com/jax-ml/jax/commit/5f139e3dbfb501cc674ad727e206fec6916d1690"),
+    space=["Host", "Device"],
+    source=["numpy", "uncommitted"],
+    mode=["eager", "jit"],
+    needs=[HOST, has.api("jax.memory.Space")],
+)
+def test_naming_a_memory_space_commits_an_array(space, source, mode):
+    """An array that is put in a memory space is committed, so that later calls leave it there."""
+    with control("an array with no target is not committed"):
+        assert not jax.device_put(numbered(2)).committed, "it is"
+    move = lambda x: jax.device_put(x, getattr(jax.memory.Space, space))
+
+    y = (move if mode == "eager" else jax.jit(move))(
+        numbered(2) if source == "numpy" else jax.device_put(numbered(2))
+    )
+
+    assert y.committed, "the result is not committed"

@@ -108,6 +108,7 @@ MISTAKES = {
     "axis_twice": lambda: P("a", "a"),
     "axis_twice_apart": lambda: P("a", None, ("b", "a")),
     "axis_twice_in_tuple": lambda: P(("a", "a")),
+    "nested_tuple": lambda: P((("a", "b"),)),
     "too_many_entries": lambda: P(None, None, "a", "b"),
     "too_many_nones": lambda: P("a", None, None, "b", None),
 }
@@ -159,3 +160,16 @@ def test_a_mesh_whose_parts_disagree_is_refused(mistake):
         Mesh(grid, ("a", "b"))
     with np.testing.assert_raises(ValueError):
         MESH_MISTAKES[mistake](grid)
+
+
+@law(
+    invariant("Objects that are equal must hash equally, whatever their classes."),
+    entries=[(), ("a",), (None, "a")],
+)
+def test_a_spec_that_equals_a_tuple_hashes_like_it(entries):
+    """If a spec compares equal to the tuple of its entries, a dict finds either under the other."""
+    with control("the spec has these entries"):
+        assert tuple(spec := P(*entries)) == entries, "it has others"
+    assert spec != entries or hash(spec) == hash(entries), (
+        f"equal but hashed differently: {spec} and {entries}"
+    )

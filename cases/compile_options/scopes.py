@@ -1,0 +1,49 @@
+"""Settings that change how values are made, held against NumPy."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from jaxconform import has, law, stated
+from jaxconform.kit.control import control
+
+WIDE = {
+    "array": lambda n: jnp.array(n, dtype="int64"),
+    "scalar_type": lambda n: jnp.int64(n),
+    "from_numpy": lambda n: jnp.asarray(np.int64(n), dtype="int64"),
+    "full": lambda n: jnp.full((), n, "int64"),
+}
+
+
+@law(
+    stated("https://github.com/jax-ml/jax/commit/f7337b26486d98b2ffc5b2e1ccd2f4387e97a24b"),
+    maker=list(WIDE),
+    needs=[has.option("jax_explicit_x64_dtypes")],
+    config={"jax_explicit_x64_dtypes": "allow", "jax_enable_x64": False},
+)
+def test_an_allowed_wide_type_keeps_all_its_bits(maker):
+    """With `jax_explicit_x64_dtypes` set to "allow", a value that is made as an int64 keeps 64 bits."""
+    with control("a small number is kept"):
+        assert int(WIDE[maker](3)) == 3, "it is not"
+    got = WIDE[maker](2**40 + 3)
+    assert (got.dtype, int(got)) == ("int64", 2**40 + 3), f"the value became {got!r}"
+
+
+# Each doubles its argument through an API that traces a function of its own.
+TRACING = {
+    "jit": lambda x: jax.jit(lambda x: x + x)(x),
+    "scan": lambda x: jax.lax.map(lambda x: x + x, x),
+    "linear_solve": lambda x: jax.lax.custom_linear_solve(lambda x: x / 2, x, lambda _, x: x + x),
+    "solve": lambda x: jnp.linalg.solve(np.eye(2) / 2, x),
+}
+
+
+@law(stated("https://github.com/jax-ml/jax/issues/25847"), callee=list(TRACING), slow=True)
+def test_compile_time_evaluation_reaches_into_traced_functions(callee):
+    """Under `ensure_compile_time_eval`, a call on constants gives its value, whatever it traces inside."""
+    x = np.float32([1, 2])
+    with control("the call can be traced"):
+        jax.eval_shape(TRACING[callee], x[:, None])
+    with jax.ensure_compile_time_eval():
+        got = TRACING[callee](x)
+    np.testing.assert_array_equal(got, 2 * x, "wrong values")

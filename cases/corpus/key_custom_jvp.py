@@ -1,0 +1,18 @@
+# /// script
+# dependencies = ["jax", "numpy"]
+#
+# [tool.jaxconform]
+# area = "prng"
+# ///
+"""A custom_jvp function may pass typed keys through."""
+
+import jax
+import numpy as np
+
+keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])))
+f = jax.custom_jvp(lambda keys, y: (keys, y))
+f.defjvp(lambda primals, tangents: (primals, tangents))
+
+got = jax.jit(lambda keys: jax.jvp(lambda y: f(keys, y), (1.0,), (1.0,))[0][0])(keys)
+
+assert got.dtype == keys.dtype

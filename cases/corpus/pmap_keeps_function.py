@@ -1,0 +1,24 @@
+# /// script
+# dependencies = ["jax", "numpy"]
+#
+# [tool.jaxconform]
+# area = "cache_keys"
+# ///
+"""Once a pmapped function is gone, so is the array that it closed over."""
+
+import gc
+import weakref
+
+import jax
+import numpy as np
+
+constant = jax.device_put(np.ones(100, "float32"))
+reference = weakref.ref(constant)
+f = (lambda constant: lambda x: (x * constant).sum())(constant)
+
+jax.pmap(f).lower(np.ones(1, "float32"))
+del f, constant
+for _ in range(5):
+    gc.collect()
+
+assert reference() is None, "a cache keeps alive the array of a dead function"

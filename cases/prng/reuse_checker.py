@@ -1,0 +1,49 @@
+"""Programs that use each key once, which the reuse checker must accept."""
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+
+from jaxconform import has, law, stated
+from jaxconform.kit.control import control
+from jaxconform.kit.keys import make_keys
+
+# Each hands on the keys of a vector of two, none of them twice, as a list of vectors.
+HANDOVERS = {
+    "slices": lambda keys: [keys[:1], keys[1:]],
+    "nothing": lambda keys: [keys[:0]],
+    "device_put": lambda keys: jax.device_put([keys[:1], keys[1:]]),
+    "constraint": lambda keys: [
+        lax.with_sharding_constraint(keys, jax.sharding.SingleDeviceSharding(jax.devices()[0]))
+    ],
+    "unstack": lambda keys: [key[None] for key in jnp.unstack(keys)],
+    "split": lambda keys: jnp.split(keys, 2),
+    "stack": lambda keys: [jnp.stack([keys[0], keys[1]])],
+    "concatenate": lambda keys: [jnp.concatenate([keys[:1], keys[1:]])],
+    "transpose": lambda keys: [keys.reshape(2, 1).T[0]],
+    "checkpoint": lambda keys: [jax.checkpoint(lambda keys: keys)(keys)],
+    "cond": lambda keys: [lax.cond(True, lambda keys: keys, lambda keys: keys, keys)],
+}
+
+
+@law(
+    stated(
+        "https://docs.jax.dev/en/latest/jax.experimental.key_reuse.html",
+        "https://github.com/jax-ml/jax/issues/37859",
+        "https://github.com/jax-ml/jax/commit/f83175fc944238fa2dcb26359500cc92e2883f9c",
+        "https://github.com/jax-ml/jax/commit/5ac4ab76013209d714e82fdd3847c4c259bd5bc6",
+    ),
+    handover=HANDOVERS,
+    needs=[has.api("jax.numpy.unstack").when(handover="unstack")],
+    full=["handover"],
+)
+def test_moving_a_key_is_no_use_of_it(handover):
+    """With jax_debug_key_reuse, keys that were only moved or regrouped may each be used once."""
+    use = jax.vmap(lambda key: [jax.random.bits(child) for child in jax.random.split(key)])
+    trace = lambda: jax.jit(lambda keys: [use(part) for part in HANDOVERS[handover](keys)]).trace(
+        make_keys([2])
+    )
+    with control("it works without the checker"):
+        trace()
+    with jax.debug_key_reuse(True):
+        trace()
