@@ -126,6 +126,7 @@ def test_key_data_stays_where_its_keys_are(impl):
         assert [(s.device, s.index) for s in got] == [(s.device, s.index) for s in want], (
             f"moved under {spec}"
         )
+        assert all(np.array_equal(s.data, t.data) for s, t in zip(got, want)), f"other words under {spec}"
 
 
 @law(
