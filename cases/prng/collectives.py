@@ -105,7 +105,7 @@ def test_collectives_follow_the_mapped_dimension(collective):
     slow=True,
 )
 def test_an_unrelated_vmap_passes_through_collectives(collective, mapper):
-    """A vmap that a collective does not name may map any dimension, before or after the collective's own."""
+    """A vmap that a collective does not name may map any dimension of its operand, or none."""
     n = member_count(mapper)
     x, call = numbers(2, n, n, 2 * n, n), CALLS[collective](n)[-1]
     with control("a misplaced value would show"):
@@ -113,11 +113,13 @@ def test_an_unrelated_vmap_passes_through_collectives(collective, mapper):
 
     f = lambda x: COLLECTIVES[collective](x, "i", **call)
     batched = lambda x: {dim: jax.vmap(f, dim)(jax.numpy.moveaxis(x, 0, dim)) for dim in range(4)}
-    results = MAPPERS[mapper](batched, n)(x.swapaxes(0, 1))
+    unbatched = lambda x: jax.vmap(lambda _: f(x[0]), out_axes=None)(x)
+    results, shared = MAPPERS[mapper](lambda x: (batched(x), unbatched(x)), n)(x.swapaxes(0, 1))
 
     want = np.stack([MODELS[collective](each, **call) for each in x], 1)
     for dim, got in results.items():
         assert_same(got, want, f"in_axes={dim}")
+    assert_same(shared, want[:, 0], "in_axes=None")
 
 
 @law(

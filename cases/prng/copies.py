@@ -4,6 +4,7 @@ import copy
 import pickle
 
 import jax
+import numpy as np
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.collectives import assert_distinct
@@ -68,3 +69,19 @@ def test_one_function_serves_every_kind_of_key(mapper):
     for impl in ["rbg", "unsafe_rbg", "threefry2x32"] * 2:
         keys = make_keys((1, 3), impl)
         assert_keys(f(keys), keys.dtype, words(keys) if mapper == "jit" else words(keys)[:, ::-1])
+
+
+@law(TYPED_KEYS, end=["delete", "donation"], devices=[1, 2])
+def test_keys_end_like_other_arrays(end, devices):
+    """Keys that are deleted or donated say so and cannot be read, and their copy lives on."""
+    split = jax.sharding.NamedSharding(auto_mesh([devices], "i"), jax.sharding.PartitionSpec("i"))
+    keys = jax.device_put(make_keys([2]), split)
+    with control("the keys are alive, and have a copy"):
+        copied = keys.copy()
+        assert not keys.is_deleted(), "they are deleted"
+
+    keys.delete() if end == "delete" else jax.jit(lambda k: k[::-1], donate_argnums=0)(keys)
+
+    assert keys.is_deleted(), "the keys are still there"
+    np.testing.assert_raises(RuntimeError, words, keys)
+    assert_keys(copied, keys.dtype, words(make_keys([2])))

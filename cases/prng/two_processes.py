@@ -74,3 +74,28 @@ def test_host_local_keys_become_one_global_array():
         want = on_two_ranks(lambda rank: gather(words[rank], lambda x: x))
     got = on_two_ranks(lambda rank: gather(jax.random.wrap_key_data(words[rank]), jax.random.key_data))
     np.testing.assert_array_equal(got, want, "the keys have other words")
+
+
+@law(
+    invariant("Moving keys between processes must not change them."),
+    route=["pmap", "host_local"],
+    slow=True,
+    **TWO_RANKS,
+)
+def test_each_process_gets_its_own_keys_back(route):
+    """Typed keys that pass through a global array come back to their process with their words and type."""
+    words = np.arange(16, dtype=np.uint32).reshape(2, 1, 2, 4)
+
+    def round_trip(rank):
+        keys, mesh = jax.random.wrap_key_data(words[rank], impl="rbg"), Mesh(jax.devices(), "i")
+        if route == "pmap":
+            back = jax.pmap(lambda k: k)(keys)
+        else:
+            whole = multihost_utils.host_local_array_to_global_array(keys, mesh, P("i"))
+            back = multihost_utils.global_array_to_host_local_array(whole, mesh, P("i"))
+        return back.dtype == keys.dtype, np.asarray(jax.random.key_data(back)).tolist()
+
+    with control("the processes hold different words"):
+        assert (words[0] != words[1]).all(), "they are equal"
+    got = on_two_ranks(round_trip)
+    assert got == [(True, each.tolist()) for each in words], f"the processes got {got}"

@@ -162,6 +162,28 @@ def test_a_copied_array_is_where_it_says(way, subject, kind):
     assert kinds == {y.sharding.memory_kind}, f"the copy says {y.sharding.memory_kind}, its shards {kinds}"
 
 
+@law(
+    stated("https://github.com/jax-ml/jax/commit/0591620932000b24e170fa1d1686d4baf11245ed"),
+    way=list(ARRAY_COPIES),
+    subject=["single", "named"],
+    needs=[
+        has.devices(lambda subject: 1 if subject == "single" else 2),
+        has.memory_kind("pinned_host"),
+        has.api("jax.device_put(may_alias)").when(way=["device_put"]),
+        KINDS_ON,
+    ],
+)
+def test_a_copied_array_stays_in_its_memory(way, subject):
+    """A copy of an array in host memory is in host memory."""
+    with control("the original is there"):
+        x = jax.device_put(numbered(2, 4), WITH_DEVICES[subject]("pinned_host"))
+        assert x.addressable_data(0).sharding.memory_kind == "pinned_host", "it is not"
+
+    kind = ARRAY_COPIES[way](x).sharding.memory_kind
+
+    assert kind == "pinned_host", f"the copy is in {kind} memory"
+
+
 WRAPPERS = {
     "struct": lambda s: jax.ShapeDtypeStruct((2, 2), np.float32, sharding=s),
     "format": lambda s: jax.device_put(numbered(2, 2), s).format,

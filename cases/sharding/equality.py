@@ -163,6 +163,7 @@ def test_compiler_shardings_compare_like_their_sources(devices, change):
         got = [g == h, g.is_equivalent_to(h, 2), g.is_equivalent_to(t, 2), s.is_equivalent_to(h, 2)]
         assert got == [s.is_equivalent_to(t, 2)] * 4, f"the answers are {got} for {s} and {t}"
         assert g != h or hash(g) == hash(h), f"equal but hashed differently: {g} and {h}"
+        assert g == g and g != t and t != g, f"{g} is unequal to itself, or equal to {t}"
 
 
 @law(

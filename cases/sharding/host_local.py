@@ -8,7 +8,7 @@ from jax.experimental import multihost_utils
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
-from jaxconform import has, law, stated
+from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.placement import assert_placed, numbered, pieces
@@ -44,6 +44,19 @@ def test_host_local_to_global_and_back_keeps_values(source, devices):
         whole = multihost_utils.host_local_array_to_global_array(given, s.mesh, s.spec)
         assert_placed(whole, x, s)
         assert_placed(multihost_utils.global_array_to_host_local_array(whole, s.mesh, s.spec), x, s)
+
+
+@law(invariant("A scalar is an array of rank 0."), value=["python", "numpy", "array"])
+def test_scalars_can_be_converted(value):
+    """A host-local scalar of any kind becomes a replicated global one, and comes back unchanged."""
+    x = {"python": 3.0, "numpy": np.float32(3), "array": jax.device_put(3.0)}[value]
+    with control("there is a mesh"):
+        mesh = auto_mesh([min(2, jax.device_count())], "a", 1)
+
+    whole = multihost_utils.host_local_array_to_global_array(x, mesh, P())
+
+    assert_placed(whole, np.float32(3), on(mesh))
+    assert float(multihost_utils.global_array_to_host_local_array(whole, mesh, P())) == 3, "the value changed"
 
 
 CONVERTERS = {

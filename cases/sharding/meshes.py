@@ -153,6 +153,20 @@ def test_a_made_mesh_has_the_shape_and_devices_asked_for(devices, maker):
 
 
 @law(
+    stated("https://docs.jax.dev/en/latest/_autosummary/jax.make_mesh.html"), needs=[has.api("jax.make_mesh")]
+)
+def test_a_made_mesh_takes_what_it_needs_of_all_devices():
+    """Given no devices, `make_mesh` uses each at most once, and refuses to need more than there are."""
+    with control("there are devices"):
+        count = len(jax.devices())
+
+    for size in {1, max(1, count // 2), count}:
+        chosen = set(jax.make_mesh((1, size), ("a", "b")).devices.flat)
+        assert len(chosen) == size and chosen <= set(jax.devices()), f"a mesh of {size} has {chosen}"
+    np.testing.assert_raises(ValueError, jax.make_mesh, (2, count), ("a", "b"))
+
+
+@law(
     stated("https://github.com/jax-ml/jax/commit/653f65452d4a0b793b8e66f4a81057426f9648b0"),
     inner=["names", "order", "types"],
     leave=["normally", "by_error"],

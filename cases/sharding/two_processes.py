@@ -107,3 +107,61 @@ def test_processes_gather_and_broadcast_in_process_order():
         assert (x[0] != x[1]).all(), "they are equal"
     for got in on_two_ranks(exchange):
         assert got == [each.tolist() for each in (x, x.ravel(), x[0], x[1])], f"a process received {got}"
+
+
+def rows_from_last_rank(x):
+    sharding = NamedSharding(Mesh(jax.devices()[::-1], "i"), P("i"))
+    return jax.make_array_from_callback(x.shape, sharding, lambda index: x[index])
+
+
+@law(stated(MULTI_PROCESS), **TWO_RANKS)
+def test_a_global_array_tells_its_own_parts_from_the_others():
+    """A global array, its sharding and its mesh list all devices, and call just this process's local."""
+
+    def facts(rank):
+        y, own = rows_from_last_rank(np.ones((2, 3), np.float32)), jax.local_devices()
+        mesh, indices = y.sharding.mesh, y.sharding.addressable_devices_indices_map(y.shape)
+        local = [y.sharding.addressable_devices, indices, mesh.local_devices, mesh.local_mesh.devices.flat]
+        shards = {s.device.process_index: (s.index[0].start, s.data is not None) for s in y.global_shards}
+        return len(own), [list(each) == own for each in local], mesh.is_multi_process, shards
+
+    for rank, (count, local, several, shards) in enumerate(on_two_ranks(facts)):
+        with control("each process has one device"):
+            assert count == 1, f"it has {count}"
+        assert all(local) and several, f"the local devices are right: {local}, several processes: {several}"
+        assert shards == {0: (1, rank == 0), 1: (0, rank == 1)}, f"the starts and owners are {shards}"
+
+
+@law(
+    stated("https://docs.jax.dev/en/latest/_autosummary/jax.make_array_from_process_local_data.html"),
+    **TWO_RANKS,
+)
+def test_local_data_adds_up_to_the_global_shape():
+    """With no global shape given, a dimension that is split over processes is as long as all their parts."""
+    x, specs = np.ones((2, 3), np.float32), [P("i"), P(None, "i"), P(("j", "i")), P("j", "i")]
+    shape = lambda spec: (
+        jax.make_array_from_process_local_data(
+            NamedSharding(Mesh([jax.devices()], ("j", "i")), spec), x
+        ).shape
+    )
+
+    for count, got in on_two_ranks(lambda rank: (jax.process_count(), list(map(shape, specs)))):
+        with control("there are two processes"):
+            assert count == 2, f"there are {count}"
+        assert got == [(4, 3), (2, 6), (4, 3), (2, 6)], f"the global shapes are {got}"
+
+
+@law(stated(f"{UTILS}.process_allgather.html", f"{UTILS}.assert_equal.html"), slow=True, **TWO_RANKS)
+def test_processes_gather_global_arrays_and_scalars():
+    """`process_allgather` gives each process a global array whole, and one scalar from each process."""
+    x = np.arange(6, dtype=np.float32).reshape(2, 3)
+
+    def exchange(rank):
+        whole = multihost_utils.process_allgather(rows_from_last_rank(x), tiled=True)
+        multihost_utils.assert_equal(x)
+        return np.asarray(whole).tolist(), multihost_utils.process_allgather(np.int32(rank + 5)).tolist()
+
+    with control("the rows differ"):
+        assert (x[0] != x[1]).all(), "they are equal"
+    for got in on_two_ranks(exchange):
+        assert got == (x.tolist(), [5, 6]), f"a process received {got}"

@@ -1,0 +1,133 @@
+"""Shardings in parts of a program that run under other axis types, or under `vmap`."""
+
+import jax
+from jax.sharding import PartitionSpec as P
+
+from jaxconform import has, invariant, law, stated
+from jaxconform.kit.control import control
+from jaxconform.kit.mappers import partial_shard_map
+from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
+from jaxconform.kit.placement import holdings, numbered, pieces
+from jaxconform.kit.shardings import on, reshard
+
+EXPLICIT = stated("https://docs.jax.dev/en/latest/parallel.html")
+
+
+@law(
+    stated("https://docs.jax.dev/en/latest/notebooks/shard_map.html"),
+    style=["jit", "eager"],
+    manual=["a", "b"],
+    check=[True, False],
+    # Eager maps over some axes came with `set_mesh`.
+    needs=[has.devices(6), has.api("jax.shard_map"), has.api("jax.set_mesh").when(style="eager")],
+    full=[("style", "check")],
+    share=0.4,
+    slow=True,
+)
+def test_a_partly_manual_map_cuts_by_its_own_axes_alone(style, manual, check):
+    """A map over some axes of a mesh has a block for each position along those axes."""
+    x, mesh = numbered(6, 2), auto_mesh([2, 3], "ab", 1)
+    with control("the argument can be placed"):
+        given = jax.device_put(x, on(mesh, manual))
+    specs = dict(in_specs=P(manual), out_specs=P(None, manual))
+
+    f = jax.shard_map(lambda block: block * 1, mesh=mesh, axis_names={manual}, check_vma=check, **specs)
+    y = jax.jit(f)(given) if style == "jit" else f(given)
+
+    want = x.reshape(mesh.shape[manual], -1, 2).swapaxes(0, 1).reshape(-1, 2 * mesh.shape[manual])
+    assert y.tolist() == want.tolist(), f"the result is {y.tolist()}"
+
+
+@law(
+    stated("https://docs.jax.dev/en/latest/notebooks/shard_map.html"),
+    dim=[0, 1],
+    needs=[has.devices(4), has.api("jax.set_mesh")],
+    slow=True,
+)
+def test_a_constraint_holds_inside_a_partly_manual_map(dim):
+    """Inside a map over one axis, a constraint splits the block over the axis that is still automatic."""
+    x, mesh = numbered(4, 2), auto_mesh([2, 2], "ab", 1)
+    with control("the argument can be placed"):
+        given = jax.device_put(x, on(mesh, "a"))
+    inner = lambda block: jax.lax.with_sharding_constraint(block * 1, P(*[None] * dim, "b"))
+
+    with set_mesh(mesh):
+        y = jax.jit(partial_shard_map(inner, mesh, P("a"), P("a"), {"a"}))(given)
+
+    want = on(mesh, "a", "b") if dim else on(mesh, ("a", "b"))
+    assert holdings(y) == pieces(x, want), f"the result has {y.sharding}"
+
+
+# Each takes a matrix that is split as (a, b), and gives the spec that its region saw, and its result.
+REGIONS = {
+    "all_auto": (lambda f: jax.sharding.auto_axes(f, out_sharding=P("b")), (None, None), ("b", None)),
+    "one_auto": (
+        lambda f: jax.sharding.auto_axes(f, axes="a", out_sharding=P("b")),
+        (None, "b"),
+        ("b", None),
+    ),
+    "decorator": (
+        lambda f: lambda x: jax.sharding.auto_axes(axes=("b",))(f)(x, out_sharding=P(None, "a")),
+        ("a", None),
+        (None, "a"),
+    ),
+    "explicit_again": (
+        lambda f: jax.sharding.auto_axes(
+            jax.sharding.explicit_axes(f, axes="a", in_sharding=P(None, "a")), out_sharding=P("a")
+        ),
+        (None, "a"),
+        ("a", None),
+    ),
+}
+
+
+@law(EXPLICIT, region=list(REGIONS), needs=[has.devices(4), has.api("jax.set_mesh")])
+def test_a_region_has_the_axis_types_that_it_asks_for(region):
+    """In `auto_axes` and `explicit_axes` types show just the Explicit axes, and the result is as asked."""
+    (wrap, inside, outside), seen = REGIONS[region], []
+    with control("the argument can be placed"):
+        given = jax.device_put(numbered(2, 2), on(mesh := explicit_mesh([2, 2], "ab"), "a", "b"))
+
+    with jax.set_mesh(mesh):
+        (got,) = jax.make_jaxpr(wrap(lambda x: seen.append(jax.typeof(x).sharding.spec) or x))(
+            given
+        ).out_avals
+
+    assert seen == [P(*inside)], f"the region sees {seen}"
+    assert got.sharding == on(mesh.abstract_mesh, *outside), f"the result has {got.sharding}"
+
+
+@law(EXPLICIT, mode=["eager", "jvp"], needs=[has.devices(2), has.api("jax.set_mesh")])
+def test_resharding_works_outside_jit(mode):
+    """Eagerly, `reshard` places a value, and its tangent, as it is asked to."""
+    x, mesh = numbered(2, 2), explicit_mesh([2], "a", 1)
+    with control("the argument can be placed"):
+        given = jax.device_put(x, on(mesh, "a"))
+    move = lambda x: reshard(x, P(None, "a"))
+
+    with jax.set_mesh(mesh):
+        results = [move(given)] if mode == "eager" else jax.jvp(move, (given,), (given,))
+
+    for y in results:
+        assert holdings(y) == pieces(x, on(mesh, None, "a")), f"the result has {y.sharding}"
+
+
+@law(
+    invariant("vmap(f) is f applied to each slice, wherever f places that slice."),
+    setting=["in_shardings", "out_shardings"],
+    spec=[(), ("a",), (None, "a")],
+    dim=[0, 1, 2],
+    needs=[has.devices(2)],
+    slow=True,
+)
+def test_vmap_inserts_its_dimension_into_the_shardings_of_a_jit(setting, spec, dim):
+    """Under `vmap`, the shardings of a jit hold for each slice."""
+    x, mesh = numbered(2, 2, 2), auto_mesh([2], "a", 1)
+    f, full = jax.jit(lambda x: x * 1, **{setting: on(mesh, *spec)}), [*spec, None, None][:2]
+    with control("the model sees the values"):
+        want = pieces(x, on(mesh, *full[:dim], None, *full[dim:]))
+        assert want != pieces(-x, on(mesh)), "it does not"
+
+    y = jax.vmap(f, dim, dim)(x)
+
+    assert holdings(y) == want, f"the result has {y.sharding}"
