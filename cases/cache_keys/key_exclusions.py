@@ -23,6 +23,7 @@ EXCLUDED = "https://github.com/jax-ml/jax/blob/jax-v0.10.2/jax/_src/cache_key.py
 DUMP_VALUES = {"hlo_module_re": "x", "hlo_pass_re": "x", "hlo_pipeline_re": "x", "max_hlo_modules": 5}
 DUMP_FORMATS = ["hlo_as_text", "hlo_as_long_text", "hlo_as_proto", "hlo_as_dot", "hlo_as_html"]
 DUMP_SWITCHES = ["compress_protos", "module_metadata", "disable_metadata", "hlo_snapshots"]
+DUMP_SWITCHES += ["fusion_visualization"]
 
 
 @law(
@@ -64,6 +65,32 @@ def test_dump_flags_are_not_in_the_key(flags):
     given = [f"--xla_dump_{flag}" for flag in [f"to={tempfile.mkdtemp()}", *flags]]
     sys.argv += given
     assert entries_after_start_up(folder, given) == 1, "dump flags change the key"
+
+
+MACHINE = {"xla_gpu_cuda_data_dir": ["first", "second"], "xla_force_host_platform_device_count": [1, 2]}
+
+
+@law(
+    stated(EXCLUDED),
+    option=list(MACHINE),
+    route=["compile", "XLA_FLAGS"],
+    config=KEEP_EVERYTHING,
+    backends=["cpu"],
+)
+def test_options_that_describe_the_machine_are_not_in_the_key(option, route):
+    """Where CUDA is installed, and how many host devices are idle, does not change the key."""
+    jax.jit(lambda x: x)(1.0)  # XLA reads its flags once, and must not keep those below.
+    with persistent_cache() as folder:
+        for value in MACHINE[option]:
+            if route == "compile":
+                jax.jit(lambda x: x).lower(1.0).compile({option: value})
+            else:
+                with mock.patch.dict(os.environ, XLA_FLAGS=f"--{option}={value}"):
+                    jax.jit(lambda x: x)(1.0)
+
+    with control("a compilation leaves an entry"):
+        assert entries(folder), "it does not"
+    assert len(entries(folder)) == 1, f"{option} changes the key"
 
 
 @law(

@@ -5,6 +5,7 @@ import logging.handlers
 import weakref
 
 import jax
+import jax.extend.backend
 import numpy as np
 from jax.experimental import checkify
 
@@ -199,3 +200,30 @@ def test_stages_let_go_of_their_example_arguments(step):
         assert reference() is not None, "it is not"
     del x
     assert reference() is None or (gc.collect(), reference())[1] is None, "a stage keeps its argument alive"
+
+
+PLACERS = {
+    "jit": lambda f, x: jax.jit(f)(x),
+    "eager": lambda f, x: jax.numpy.copy(x),
+    "device_put": lambda f, x: jax.device_put(x),
+    "pmap": lambda f, x: jax.pmap(f)(x),
+    "shard_map": lambda f, x: MAPPERS["shard_map"](f, 1)(x),
+}
+
+
+@law(
+    stated("https://github.com/jax-ml/jax/commit/fc5ab2c1140919a6d48f7ba1ed84c397258eab93"),
+    placer=list(PLACERS),
+    needs=[has.api("jax.extend.backend.clear_backends")],
+    backends=["cpu"],
+    isolation="fresh",
+)
+def test_clear_backends_forgets_every_device(placer):
+    """After the backends were cleared, results are on the devices of the new client."""
+    f, x = lambda x: x * 1, np.ones(1, "float32")
+    with control("clearing makes a new client"):
+        old = PLACERS[placer](f, x)
+        jax.extend.backend.clear_backends()
+        assert not old.devices() & set(jax.devices()), "it does not"
+
+    assert PLACERS[placer](f, x).devices() <= set(jax.devices()), "the result is on a discarded device"

@@ -90,6 +90,23 @@ def test_jit_settings_are_told_apart(setting, use):
     assert_same_when_warm(call, variants, cold)
 
 
+@law(
+    NO_HISTORY,
+    setting=["out_spec", "out_position", "in_spec", "in_position"],
+    inline=[False, True],
+    needs=[has.devices(2)],
+)
+def test_nested_jits_keep_their_own_settings(setting, inline):
+    """Two jits of one function in one program are each lowered with their own shardings."""
+    g, x = lambda x, y: (x * 1, y * 1), np.ones((2, 2), "float32")
+    nested = lambda *every: jax.jit(lambda x: [jax.jit(g, inline=inline, **each)(x, x) for each in every])
+    a, b = JIT_SETTINGS[setting]()
+    with control("the setting shows in the program"):
+        assert_distinct(alike := [nested(each, each).lower(x).as_text() for each in (a, b)])
+
+    assert nested(a, b).lower(x).as_text() not in alike, "one jit is lowered with the other's settings"
+
+
 @law(NO_HISTORY, setting=["static_argnums", "static_argnames", "keep_unused"])
 def test_jit_signatures_are_told_apart(setting):
     """Two jits of one function each take the arguments that their own settings say."""

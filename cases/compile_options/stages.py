@@ -69,6 +69,19 @@ def test_a_compiled_function_reports_the_sharding_of_each_argument(devices, unus
         assert sharding == y.sharding, f"a result on {y.sharding} is said to be {sharding}"
 
 
+@law(STAGES, needs=[has.api("jax.experimental.layout.Layout(major_to_minor)")], unused=[None, 0, 1, 2])
+def test_a_compiled_function_reports_the_layout_of_each_argument(unused):
+    """`input_formats` and `output_formats` line up with the arguments and results, unused ones aside."""
+    args, used = [np.ones((2,) * rank, "f4") for rank in (1, 2, 3)], [n for n in range(3) if n != unused]
+    with control("the program compiles"):
+        compiled = jax.jit(lambda *xs: [xs[n] * 1 for n in used]).lower(*args).compile()
+    rank = lambda format: format.layout and len(format.layout.major_to_minor)
+
+    got = [rank(compiled.input_formats[0][n]) for n in used], list(map(rank, compiled.output_formats))
+
+    assert got == ([n + 1 for n in used],) * 2, f"the layouts of {used} have the ranks {got}"
+
+
 @law(LATE_DEVICES, needs=[ASSIGNABLE, has.devices(lambda count: count)], count=[1, 2], options=[False, True])
 def test_each_compilation_uses_the_devices_that_it_is_given(count, options):
     """A program that was lowered without devices runs on those given to each `compile`, in their order."""

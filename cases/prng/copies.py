@@ -38,6 +38,22 @@ def test_copies_of_keys_are_the_same_keys(way, impl):
 
 
 @law(
+    stated("https://github.com/jax-ml/jax/commit/d1e49f9c89369f0a3190081a8834d3cceb21be5e"),
+    way=["method", "copy", "deepcopy", "clone"],
+)
+def test_keys_outlive_their_copies(way):
+    """Deleting a copy or a clone of keys leaves the original usable."""
+    keys = make_keys([2])
+    with control("the keys can be read"):
+        want = words(keys).copy()
+
+    COPIES[way](keys).delete()
+
+    assert not keys.is_deleted(), "the original was deleted too"
+    assert_keys(keys, keys.dtype, want)
+
+
+@law(
     stated("https://docs.jax.dev/en/latest/_autosummary/jax.device_put.html"),
     devices=[1, 2],
     needs=[has.api("jax.device_put(may_alias)")],

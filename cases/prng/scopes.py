@@ -5,8 +5,9 @@ import numpy as np
 from jax import lax
 from jax.sharding import PartitionSpec as P
 
-from jaxconform import invariant, law
+from jaxconform import invariant, law, swept
 from jaxconform.kit.control import control
+from jaxconform.kit.keys import key_impls, make_keys
 from jaxconform.kit.mappers import shard_map
 from jaxconform.kit.meshes import auto_mesh
 
@@ -61,3 +62,21 @@ def test_a_partitionable_scope_survives_staging(stager, transformation, inside):
 
     f = TRANSFORMATIONS[transformation](STAGERS[stager](draw))
     assert partitionable(lambda key, x: f(key, x)) == inside, "the scope was ignored"
+
+
+@law(
+    invariant("a context sets an option as an update does"),
+    impl=swept(key_impls()),
+    config={"jax_threefry_partitionable": True},
+    slow=True,
+)
+def test_a_partitionable_scope_acts_like_the_option(impl):
+    """Each generator splits and draws in a scope as it does with the option set to the scope's value."""
+    steps = lambda key: (jax.random.split(key), jax.random.bits(key, (2,)))
+    cold_text = lambda: jax.clear_caches() or jax.jit(steps).lower(make_keys([], impl)).as_text()
+    with control("the steps can be lowered"), jax.threefry_partitionable(False):
+        scoped = cold_text()
+
+    jax.config.update("jax_threefry_partitionable", False)
+
+    assert scoped == cold_text(), "the scope and the option give different programs"

@@ -135,7 +135,7 @@ def test_vmap_inserts_its_dimension_into_a_constraint(dim, batch, inner):
     """Under `vmap` a constraint holds for the other dimensions, and the batch follows its own mesh axis."""
     x, mesh = numbered(2, 2, 2), auto_mesh([2, 2, 2], "abc", 1)
     spec = lambda first, second, batch: on(mesh, *[first, second][:dim], batch, *[first, second][dim:])
-    s = on(mesh, "a", P.UNCONSTRAINED if inner == "open_constraint" else None)
+    s = on(mesh, "a", P.UNCONSTRAINED) if inner == "open_constraint" else on(mesh, "a")
     f = (
         jax.jit(abs, out_shardings=s)
         if inner == "out_shardings"
@@ -150,6 +150,29 @@ def test_vmap_inserts_its_dimension_into_a_constraint(dim, batch, inner):
 
     want = spec("a", "b" if inner == "open_constraint" else None, "c")
     assert holdings(y) == pieces(x, want), f"the result has {y.sharding}, not {want.spec}"
+
+
+@law(
+    invariant("An array's sharding says where its values are, and a constraint says where they must be."),
+    other=["names", "swapped_names", "shape"],
+    needs=[has.devices(4)],
+    slow=True,
+)
+def test_a_constraint_may_use_another_mesh_of_the_same_devices(other):
+    """A value that is constrained on another mesh than its argument's is placed, and labelled, as asked."""
+    x, mesh = numbered(4, 4), auto_mesh([2, 2], "ab", 1)
+    shape, names = {"names": ([2, 2], "cd"), "swapped_names": ([2, 2], "ba"), "shape": ([1, 4], "ab")}[other]
+    with control("the argument can be placed"):
+        given, s = jax.device_put(x, on(mesh, "a")), on(auto_mesh(shape, names, 1), *names[::-1])
+
+    f = jax.jit(lambda x: jax.lax.with_sharding_constraint(x * 1, s))
+    y = f(given)
+
+    assert holdings(y) == pieces(x, s), f"the constraint is lost: got {y.sharding}"
+    assert y.sharding.is_equivalent_to(s, 2), f"the result is labelled {y.sharding}"
+    if hasattr(jax, "typeof"):
+        traced = f.trace(given).jaxpr.out_avals[0].sharding
+        assert jax.typeof(y).sharding == traced, f"it is traced as {traced}, and has {y.sharding}"
 
 
 TRANSFORMS = {

@@ -5,13 +5,14 @@ import math
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.experimental.pjit import pjit
 from jax.sharding import NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import shard_map
-from jaxconform.kit.meshes import auto_mesh
+from jaxconform.kit.meshes import auto_mesh, set_mesh
 from jaxconform.kit.placement import assert_placed, holdings, numbered, pieces
 from jaxconform.kit.shardings import (
     every_sharding,
@@ -197,8 +198,9 @@ def test_new_arrays_go_to_their_device_argument(creator):
         "https://github.com/jax-ml/jax/commit/6b253b2f754588fcb0bd3b9851f7a1e536919094",
         "https://github.com/jax-ml/jax/issues/13666",
     ),
-    origin=["second_argument", "constraint", "other_output", "shard_map"],
+    origin=["second_argument", "constraint", "other_output", "shard_map", "current_mesh", "legacy_mesh"],
     devices=[1, 2],
+    needs=[has.api("jax.set_mesh", "jax.sharding.use_mesh").when(origin="current_mesh")],
     full=[("origin", "devices")],
 )
 def test_an_output_is_on_the_only_mesh_of_its_program(origin, devices):
@@ -213,8 +215,14 @@ def test_an_output_is_on_the_only_mesh_of_its_program(origin, devices):
         y = jax.jit(lambda x: jax.lax.with_sharding_constraint(x, s) * 2)(x)
     elif origin == "other_output":
         y = jax.jit(lambda x: (x * 2, x), out_shardings=(None, s))(x)[0]
-    else:
+    elif origin == "shard_map":
         y = jax.jit(shard_map(lambda x: x * 2, mesh, P("a"), P("a")))(x)
+    elif origin == "current_mesh":
+        with set_mesh(mesh):
+            y = jax.jit(lambda: jnp.asarray(x * 2))()
+    else:
+        with mesh:
+            y = pjit(lambda: jnp.asarray(x * 2))()
 
     assert y.sharding.device_set == s.device_set, f"the result is on {y.sharding.device_set}"
     assert devices == 1 or getattr(y.sharding, "mesh", None) == mesh, f"the result has {y.sharding}"

@@ -8,7 +8,7 @@ from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
 from jaxconform import has, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, device_grid, set_mesh, typed_mesh
-from jaxconform.kit.placement import assert_placed, numbered
+from jaxconform.kit.placement import assert_placed, holdings, numbered
 from jaxconform.kit.shardings import (
     MESH_SHAPES,
     every_sharding,
@@ -207,6 +207,25 @@ def test_each_leaf_goes_to_its_own_place(turn):
         assert_placed(y, x + i, targets[i], f"leaf {i}")
     for i, y in zip((0, 4), got["pair"]):
         assert_placed(y, x + i, targets[1], "a leaf under a prefix")
+
+
+@law(
+    stated("https://github.com/jax-ml/jax/commit/c9ab0bfd3c2576de8abf6d9af8a7bcbcdaa8cfe2"),
+    source=["device", "last_device", "split"],
+    target=["device", "last_device", "replicated", "reversed"],
+    needs=[DEVICES],
+    valid=lambda source, target: source != target,
+)
+def test_a_cotangent_returns_to_the_source_of_a_move(source, target):
+    """Pulled back through an eager `device_put`, a cotangent lies where the array came from."""
+    x = numbered(2, 2)
+    with control("the array can be moved"):
+        given = jax.device_put(x, PLACES[source]())
+        y, pull_back = jax.vjp(lambda x: jax.device_put(x, PLACES[target]()), given)
+
+    (back,) = pull_back(y)
+
+    assert holdings(back) == holdings(given), f"the cotangent has {back.sharding}"
 
 
 VALUES = {
