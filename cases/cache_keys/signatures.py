@@ -108,3 +108,33 @@ def test_a_donated_position_is_donated_or_refused(index):
         assert lower(0).donate_argnums == (0,), "it is not"
     with contextlib.suppress(ValueError):
         assert lower(index).donate_argnums == (index % 2,), "the donation is ignored"
+
+
+DONATIONS = {
+    "argnums": dict(donate_argnums=2),
+    "argnames": dict(donate_argnames="y"),
+    "both": dict(donate_argnums=2, donate_argnames="y"),
+}
+
+
+@law(
+    stated("https://docs.jax.dev/en/latest/_autosummary/jax.jit.html"),
+    marked_by=list(DONATIONS),
+    static=[False, True],
+    passed=["position", "keyword"],
+    full=[("marked_by", "static", "passed")],
+)
+def test_a_donated_argument_is_donated_by_position_and_by_name(marked_by, static, passed):
+    """All leaves of the named parameter are donated and no others, also behind a static argument."""
+    x, pair = np.ones(1, "float32"), [np.ones(2, "float32")] * 2
+    lower = lambda **settings: (
+        jax.jit(lambda x, n, y, a: (x, y, a), static_argnums=[1] * static, **settings).lower
+    )
+    call = lambda f: f(x, 1, pair, x) if passed == "position" else f(x, 1, y=pair, a=x)
+    donated = lambda lowered: [info.shape for info in jax.tree.leaves(lowered.args_info) if info.donated]
+    with control("nothing is donated unless asked"):
+        assert not donated(call(lower())), "something is"
+
+    got = donated(call(lower(**DONATIONS[marked_by])))
+
+    assert got == [(2,), (2,)], f"the donated arguments have the shapes {got}"

@@ -8,7 +8,7 @@ from jax.experimental import io_callback
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
-from jaxconform.kit.placement import numbered
+from jaxconform.kit.placement import holdings, numbered, pieces
 from jaxconform.kit.shardings import on
 
 # Each moves the rows of a matrix of the shape (16, 4) across the borders of its shards.
@@ -71,3 +71,70 @@ def test_vmap_keeps_a_placement_off_its_own_dimension(place):
     with control("a slice can be placed"):
         f(x[0])
     np.testing.assert_array_equal(jax.vmap(f)(x), x, "the values changed")
+
+
+# Each returns a sharded array that it did not compute, under the settings of a jit.
+PASSED_ON = {
+    "closed_over": lambda x, **settings: jax.jit(lambda: x, **settings)(),
+    "inner_closure": lambda x, **settings: jax.jit(lambda: jax.jit(lambda: x)(), **settings)(),
+    "forwarded": lambda x, **settings: jax.jit(lambda x: x, **settings)(x),
+    "forwarded_twice": lambda x, **settings: jax.jit(lambda x: (x, x), **settings)(x)[1],
+    "inner_forwarded": lambda x, **settings: jax.jit(lambda x: jax.jit(lambda x: x, **settings)(x))(x),
+}
+
+
+@law(
+    stated("https://docs.jax.dev/en/latest/_autosummary/jax.jit.html"),
+    route=list(PASSED_ON),
+    needs=[has.devices(2)],
+    slow=True,
+)
+def test_an_array_that_is_only_passed_on_gets_its_out_sharding(route):
+    """An argument or a constant that a jit returns as it is keeps its values, and is placed as asked."""
+    x, mesh = numbered(2, 2), auto_mesh([2], "a", 1)
+    with control("the array is placed otherwise"):
+        given, s = jax.device_put(x, on(mesh, "a")), on(mesh, None, "a")
+        assert holdings(given) != pieces(x, s), "it is not"
+
+    y = PASSED_ON[route](given, out_shardings=s)
+
+    assert holdings(y) == pieces(x, s), f"the result has {y.sharding}"
+
+
+@law(
+    invariant("Reading part of an array does not depend on where its values are."),
+    spec=[("a",), (None, "a"), ()],
+    needs=[has.devices(2)],
+    slow=True,
+)
+def test_rows_of_a_sharded_array_have_their_values(spec):
+    """Iterating over a sharded array, or indexing it, gives its rows in order, also after a host copy."""
+    x = numbered(2, 2)
+    with control("the array has its values"):
+        given = jax.device_put(x, on(auto_mesh([2], "a", 1), *spec))
+        assert holdings(given) == pieces(x, given.sharding), "it does not"
+
+    given.copy_to_host_async()
+
+    for way, rows in {"iteration": list(given), "indexing": [given[0], given[-1]], "host": given}.items():
+        assert np.asarray(rows).tolist() == x.tolist(), f"{way} gives other rows"
+
+
+@law(
+    invariant("A description of a result says what the result will be."),
+    step=["eval_shape", "lowered", "compiled"],
+    needs=[has.devices(2), has.api("jax.stages.Compiled.out_info").when(step="compiled")],
+)
+def test_described_results_carry_their_out_shardings(step):
+    """The shapes that a jit gives ahead of time have the shardings that it was asked for, each its own."""
+    x, mesh = numbered(2, 2), auto_mesh([2], "a", 1)
+    f = jax.jit(lambda x: (x * 1, x * 1), out_shardings=(want := (on(mesh, "a"), on(mesh, None, "a"))))
+    with control("the program lowers"):
+        lowered = f.lower(x)
+
+    if step == "eval_shape":
+        shapes = f.eval_shape(x)
+    else:
+        shapes = (lowered if step == "lowered" else lowered.compile()).out_info
+
+    assert tuple(each.sharding for each in shapes) == want, f"the results are described as {shapes}"
