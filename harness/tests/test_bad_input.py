@@ -63,6 +63,7 @@ def test_a_run_in_which_nothing_executes_fails(tmp_path):
         ("@law(RULE)\ndef test_a(:", "SyntaxError"),
         ('@law(RULE)\ndef test_a():\n    "A."\n    yield', "would check nothing"),
         ('@law(RULE)\ndef test_a():\n    "A."\ndef test_b(): pass', "test_b has no @law decorator"),
+        ('@law(RULE, stage=["a"])\ndef test_a(stage):\n    "A."', "stage is a setting of @law, not an axis"),
     ],
 )
 def test_a_law_that_would_not_run_is_refused(tmp_path, text, cause):

@@ -104,6 +104,9 @@ def law(
     """Declares a law. Every keyword that is not a setting is an axis."""
     if not isinstance(basis, Basis):
         raise TypeError("@law takes stated(...), invariant(...) or observed(...) first")
+    for name, value, kind in (("isolation", isolation, Isolation), ("stage", stage, Stage)):
+        if value not in (choices := [each.value for each in kind]):
+            raise ValueError(f"{name} is a setting of @law, not an axis, and takes one of {choices}")
     listed = tuple(axis for axis, values in axes.items() if isinstance(values, swept))
     groups = [(group,) if isinstance(group, str) else tuple(group) for group in full]
     implied = [has.devices(lambda devices: devices)] if "devices" in axes else []
