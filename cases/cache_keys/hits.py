@@ -7,7 +7,7 @@ from unittest import mock
 
 import jax
 import numpy as np
-from jax.experimental import io_callback
+from jax.experimental import checkify, io_callback
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
@@ -32,6 +32,7 @@ PROGRAMS = {
     "layout": lambda x: (y := jax.jit(lambda x: x * 1, out_shardings=with_layout((1, 0)))(x), y.format),
     "key": lambda x: jax.jit(lambda x: jax.random.wrap_key_data(x.astype("uint32")))(x),
     "analysis": lambda x: jax.jit(lambda x: x * 1).lower(x).compile().memory_analysis().output_size_in_bytes,
+    "checkify": lambda x: checkify.checkify(jax.jit(jax.lax.log), checkify.nan_checks)(x)[1],
     "other_device": lambda x: jax.jit(lambda x: x * 1)(jax.device_put(x, jax.devices()[1])),
     "propagated": lambda x: jax.jit(lambda x: x.T)(jax.device_put(np.asarray(x), split("a"))),
     "resharded": lambda x: jax.jit(lambda x: x * 1, out_shardings=split(None, "a"))(np.asarray(x)),
@@ -209,3 +210,21 @@ def test_a_hit_leaves_a_donated_numpy_argument_alone():
         run()
         assert not x.any() and "cache_hits" in cache_events(run), "it is not so"
     assert not x.any(), "the caller's array was overwritten"
+
+
+NAMES = {"plain": "step", "path": "../a/b", "suffix": "a-cache", "greek": "\u03b1", "long": "f" * 200}
+
+
+@law(stated(GUIDE), name=list(NAMES), config=KEEP_EVERYTHING, full=["name"])
+def test_a_function_is_cached_whatever_its_name(name):
+    """A function of any name is read from disk the second time that it is compiled."""
+
+    def run():
+        f = lambda x: x
+        f.__name__ = NAMES[name]
+        jax.jit(f)(1.0)
+
+    with persistent_cache():
+        with control("the first compilation asks the cache"):
+            assert "compile_requests_use_cache" in cache_events(run), "it does not"
+        assert "cache_hits" in cache_events(run), "a function of this name is never cached"

@@ -1,11 +1,12 @@
-"""Settings that change how values are made, held against NumPy."""
+"""Settings that change how programs are traced and values are made."""
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from jaxconform import has, law, stated
+from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
+from jaxconform.kit.mappers import MAPPERS
 
 WIDE = {
     "array": lambda n: jnp.array(n, dtype="int64"),
@@ -47,3 +48,27 @@ def test_compile_time_evaluation_reaches_into_traced_functions(callee):
     with jax.ensure_compile_time_eval():
         got = TRACING[callee](x)
     np.testing.assert_array_equal(got, 2 * x, "wrong values")
+
+
+PROGRAMS = {
+    "shard_map": lambda x: MAPPERS["shard_map"](lambda x: jax.lax.psum(x, "i") + x, 1)(x),
+    "pmap": lambda x: jax.pmap(lambda x: jax.lax.psum(x, "i") + x, "i")(x),
+    "keys": lambda x: jax.vmap(jax.random.bits)(jax.random.split(jax.random.key(0))),
+    "gradient": lambda x: jax.grad(lambda x: jax.lax.map(jax.checkpoint(jnp.sin), x).sum())(x),
+}
+
+
+@law(
+    invariant("A check that is turned on must accept a correct program"),
+    check=["check_tracer_leaks", "enable_checks"],
+    program=list(PROGRAMS),
+    share=0.4,
+    slow=True,
+)
+def test_checks_accept_correct_programs(check, program):
+    """A program that leaks no tracer and breaks no rule is traced alike with JAX's own checks on."""
+    trace = lambda: jax.eval_shape(lambda x: PROGRAMS[program](x), np.ones(1, "float32"))
+    with control("it is traced without the check"):
+        want = trace()
+    with getattr(jax, check)(True):
+        assert trace() == want, "the check changed the result"

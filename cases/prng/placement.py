@@ -13,6 +13,7 @@ from jaxconform.kit.collectives import assert_distinct
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import assert_keys, key_impls, make_keys, words
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
+from jaxconform.kit.shardings import reshard
 
 TYPED_KEYS = stated("https://docs.jax.dev/en/latest/jep/9263-typed-keys.html")
 SPECS = [("x",), (None, "y"), ("y", "x"), (("y", "x"),), ()]
@@ -204,3 +205,32 @@ def test_keys_from_the_host_are_whole_arrays(origin):
         want = keys.sharding, keys.block_until_ready().devices()
     got = ORIGINS[origin](keys)
     assert (got.sharding, got.block_until_ready().devices()) == want, f"the keys are on {got.sharding}"
+
+
+# Each acts on a matrix of the shape (4, 2) whose rows are split over the Explicit axis "x".
+ON_EXPLICIT = {
+    "transpose": lambda x: x.T,
+    "stack": lambda x: jax.numpy.stack([x, x]),
+    "zeros_like": lambda x: jax.numpy.zeros_like(x),
+    "reshard": lambda x: reshard(x, P(None, "x")),
+    "gather": lambda x: x.at[np.array([0, 1])].get(out_sharding=P("x")),
+}
+
+
+@law(
+    stated("https://docs.jax.dev/en/latest/parallel.html", *TYPED_KEYS.sources),
+    operation=ON_EXPLICIT,
+    needs=[has.devices(2), has.api("jax.sharding.AxisType")],
+    share=0.3,
+    slow=True,
+)
+def test_operations_shard_keys_as_they_shard_numbers(operation):
+    """On Explicit axes, an operation on keys compiles, and its result has the spec that numbers get."""
+    mesh, f = explicit_mesh([2], "x"), jax.jit(ON_EXPLICIT[operation])
+    keys, plain = jax.device_put((make_keys((4, 2)), np.ones((4, 2))), NamedSharding(mesh, P("x")))
+    with set_mesh(mesh):
+        with control("numbers can be traced"):
+            want = f.trace(plain).jaxpr.out_avals[0].sharding.spec
+        got = f.trace(keys).jaxpr.out_avals[0].sharding.spec
+        assert got == want, f"keys get {got}, and numbers {want}"
+        f.lower(keys).compile()

@@ -165,3 +165,34 @@ def test_processes_gather_global_arrays_and_scalars():
         assert (x[0] != x[1]).all(), "they are equal"
     for got in on_two_ranks(exchange):
         assert got == (x.tolist(), [5, 6]), f"a process received {got}"
+
+
+# Each sends the number 3, which every process holds, to all devices, and returns an array of it.
+SHARED = {
+    "device_put": lambda n, everywhere: jax.device_put(n, everywhere),
+    "pmap": lambda n, _: jax.pmap(lambda x, n: x * n, in_axes=(0, None))(np.ones(1, "int32"), n),
+    "pmap_key": lambda n, _: jax.random.key_data(jax.pmap(lambda key: key)(jax.random.key(n)[None]))[:, 1],
+}
+
+
+@law(
+    stated(
+        "https://github.com/jax-ml/jax/commit/b5d4e2176773cdb5d44c4d68dc1263e26c99a9cd",
+        "https://github.com/jax-ml/jax/commit/f8378c0d2de893f1d9f32ec34758c24c49c1c165",
+        "https://github.com/jax-ml/jax/commit/81ec74351dac5a87f002d42b2ce8440c23e29e35",
+    ),
+    route=list(SHARED),
+    slow=True,
+    **TWO_RANKS,
+)
+def test_scalars_and_keys_cross_processes_like_arrays(route):
+    """A Python scalar or a typed key is accepted across processes wherever it is in one process."""
+
+    def held(rank):
+        y = SHARED[route](3, NamedSharding(Mesh(jax.devices(), "i"), P()))
+        return jax.process_count(), np.asarray(y.addressable_data(0)).item()
+
+    for processes, value in on_two_ranks(held):
+        with control("there are two processes"):
+            assert processes == 2, f"there are {processes}"
+        assert value == 3, f"a process holds {value}"
