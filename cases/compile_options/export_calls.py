@@ -1,7 +1,5 @@
 """An `Exported` computes what its jit computes, before and after serialization."""
 
-import functools
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -44,12 +42,6 @@ POLYMORPHIC = {
 }
 
 
-@functools.cache
-def result_of(program):
-    jitted, args, kwargs = PROGRAMS[program]()
-    return described(jitted(*args, **kwargs))
-
-
 @law(
     EXPORT,
     needs=[
@@ -66,7 +58,7 @@ def test_an_exported_function_agrees_with_its_jit(program, saved, nested):
     """Calling an `Exported`, alone or in a jit, gives the structure, dtypes and values that the jit gives."""
     jitted, args, kwargs = PROGRAMS[program]()
     with control("the jit runs"):
-        want = result_of(program)
+        want = described(jitted(*args, **kwargs))
 
     exported = export.export(jitted)(*args, **kwargs)
     exported = reloaded(exported) if saved else exported

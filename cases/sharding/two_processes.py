@@ -110,8 +110,7 @@ def test_processes_gather_and_broadcast_in_process_order():
 
 
 def rows_from_last_rank(x):
-    sharding = NamedSharding(Mesh(jax.devices()[::-1], "i"), P("i"))
-    return jax.make_array_from_callback(x.shape, sharding, lambda index: x[index])
+    return jax.device_put(x, NamedSharding(Mesh(jax.devices()[::-1], "i"), P("i")))
 
 
 @law(stated(MULTI_PROCESS), **TWO_RANKS)
