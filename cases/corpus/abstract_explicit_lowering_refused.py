@@ -24,4 +24,4 @@ exported = export.export(jax.jit(lambda x: -x))(x)
 
 saved = exported.serialize(vjp_order=1)
 
-assert export.deserialize(saved).has_vjp()
+assert export.deserialize(saved).has_vjp(), "the saved export has no derivative"

@@ -23,4 +23,6 @@ how = dict(serialize_auxdata=lambda _: b"", deserialize_auxdata=lambda _: None)
 export.register_pytree_node_serialization(Box, serialized_name="Box", **how)
 exported = export.export(jax.jit(lambda x: Box(x)))(np.ones(2, "float32"))
 
-assert export.deserialize(exported.serialize()).out_tree == exported.out_tree
+assert export.deserialize(exported.serialize()).out_tree == exported.out_tree, (
+    "the result tree changed on loading"
+)

@@ -18,4 +18,4 @@ x = jax.ShapeDtypeStruct((2**15,), "float32", sharding=sharding)
 
 saved = export.export(jax.jit(lambda x: -x), platforms=["cpu"])(x).serialize()
 
-assert export.deserialize(saved).nr_devices == 2**15
+assert export.deserialize(saved).nr_devices == 2**15, "the device count changed on loading"

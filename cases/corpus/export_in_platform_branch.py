@@ -16,4 +16,4 @@ f = jax.jit(lambda x: jax.lax.platform_dependent(x, cpu=inner.call, default=abs)
 
 outer = export.export(f, platforms=["cuda", "cpu"])(x)
 
-assert outer.platforms == ("cuda", "cpu")
+assert outer.platforms == ("cuda", "cpu"), f"exported for {outer.platforms}"

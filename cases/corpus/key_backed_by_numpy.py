@@ -12,4 +12,4 @@ import numpy as np
 
 key = jax.random.wrap_key_data(np.uint32([1, 2]))
 
-assert key.sharding.device_set == {jax.devices()[0]}
+assert key.sharding.device_set == {jax.devices()[0]}, f"the key is on {key.sharding}"

@@ -15,4 +15,4 @@ f.defjvp(lambda primals, tangents: (primals, tangents))
 
 got = jax.jit(lambda keys: jax.jvp(lambda y: f(keys, y), (1.0,), (1.0,))[0][0])(keys)
 
-assert got.dtype == keys.dtype
+assert got.dtype == keys.dtype, f"the keys came back as {got.dtype}"

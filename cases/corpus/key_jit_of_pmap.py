@@ -14,4 +14,4 @@ keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])))
 
 lowered = jax.jit(jax.pmap(lambda row: row)).lower(keys[None])
 
-assert lowered.out_info.dtype == keys.dtype
+assert lowered.out_info.dtype == keys.dtype, "the result is not a key array"

@@ -15,4 +15,4 @@ keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])))
 
 lowered = jax.jit(lambda keys: with_layout_constraint(keys, Layout((0,)))).lower(keys)
 
-assert lowered.out_info.dtype == keys.dtype
+assert lowered.out_info.dtype == keys.dtype, "the result is not a key array"

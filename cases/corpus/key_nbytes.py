@@ -12,4 +12,4 @@ import numpy as np
 
 keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])))
 
-assert keys.nbytes == 16
+assert keys.nbytes == 16, f"two keys take {keys.nbytes} bytes"

@@ -13,4 +13,4 @@ keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])))
 
 moved = keys.to_device(jax.devices()[0])
 
-assert moved.devices() == {jax.devices()[0]}
+assert moved.devices() == {jax.devices()[0]}, f"the keys are on {moved.devices()}"

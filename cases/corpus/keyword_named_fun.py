@@ -10,4 +10,4 @@ import jax
 
 f = jax.jit(lambda fun: fun + 1)
 
-assert f(fun=1) == 2
+assert f(fun=1) == 2, "the keyword gave a wrong result"

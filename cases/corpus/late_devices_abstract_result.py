@@ -21,4 +21,4 @@ with jax.sharding.use_abstract_mesh(mesh.abstract_mesh):
 
 result = lowered.compile(device_assignment=(device,))(np.ones(2, "float32"))
 
-assert result.sharding.device_set == {device}
+assert result.sharding.device_set == {device}, f"the result is on {result.sharding}"

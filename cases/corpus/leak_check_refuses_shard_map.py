@@ -22,4 +22,4 @@ f = shard_map(lambda x: jax.lax.psum(x, "i") + x, mesh=mesh, in_specs=P("i"), ou
 with jax.check_tracer_leaks(True):
     got = jax.eval_shape(f, np.ones(1, "float32"))
 
-assert got.shape == (1,)
+assert got.shape == (1,), f"the result has shape {got.shape}"

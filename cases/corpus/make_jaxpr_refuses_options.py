@@ -13,4 +13,4 @@ f = jax.jit(lambda x: -x, compiler_options={"xla_embed_ir_in_executable": True})
 
 jaxpr = jax.make_jaxpr(f)(1.0)
 
-assert "neg" in str(jaxpr)
+assert "neg" in str(jaxpr), "the jaxpr lacks the negation"

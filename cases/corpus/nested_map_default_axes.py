@@ -24,4 +24,4 @@ f = manual(manual(manual(lambda x: -x), axis_names={"b"}), axis_names={"a"})
 with jax.set_mesh(Mesh(np.reshape(jax.devices()[:8], (2, 2, 2)), ("a", "b", "c"))):
     lowered = jax.jit(f).lower(np.ones(2, "float32"))
 
-assert "negate" in lowered.as_text()
+assert "negate" in lowered.as_text(), "the program lacks the negation"

@@ -25,4 +25,4 @@ for count in (2, 1):
     f(jax.device_put(np.int32(count), NamedSharding(Mesh(jax.devices()[:count], "a"), P())))
 jax.effects_barrier()
 
-assert seen == [2, 1]
+assert seen == [2, 1], f"the callbacks saw {seen}"

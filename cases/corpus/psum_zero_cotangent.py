@@ -28,4 +28,4 @@ f = shard_map(total, mesh=mesh, in_specs=P("i"), out_specs=P("i"))
 
 gradient = jax.eval_shape(jax.grad(lambda x: f(x)[0].sum()), np.ones(2, "float32"))
 
-assert gradient.shape == (2,)
+assert gradient.shape == (2,), f"the gradient has shape {gradient.shape}"

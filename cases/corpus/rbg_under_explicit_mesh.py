@@ -22,4 +22,4 @@ mesh = Mesh(jax.devices()[:2], "x", axis_types=(AxisType.Explicit,))
 with set_mesh(mesh):
     got = jax.random.bits(jax.random.key(0, impl="rbg"), (4,))
 
-assert got.shape == (4,)
+assert got.shape == (4,), f"the result has shape {got.shape}"

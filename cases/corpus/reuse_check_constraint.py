@@ -20,4 +20,4 @@ def draw(keys):
     return jax.vmap(jax.random.bits)(keys)
 
 
-assert jax.jit(draw).lower(keys).out_info.shape == (2,)
+assert jax.jit(draw).lower(keys).out_info.shape == (2,), "not one draw for each key"

@@ -19,4 +19,4 @@ def draw(keys):
     return jnp.stack([jax.random.bits(key) for key in jax.device_put([keys[0], keys[1]])])
 
 
-assert jax.jit(draw).lower(keys).out_info.shape == (2,)
+assert jax.jit(draw).lower(keys).out_info.shape == (2,), "not one draw for each key"

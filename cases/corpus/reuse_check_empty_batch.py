@@ -18,4 +18,4 @@ def draw(keys):
     return jax.vmap(lambda key: sum(jax.random.bits(k) for k in jax.random.split(key)))(keys[:0])
 
 
-assert jax.jit(draw).lower(keys).out_info.shape == (0,)
+assert jax.jit(draw).lower(keys).out_info.shape == (0,), "not one draw for each key"

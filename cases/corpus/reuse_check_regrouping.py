@@ -17,4 +17,4 @@ def draw(keys):
     return jax.vmap(jax.random.bits)(keys.reshape(2, 1).T[0])
 
 
-assert jax.jit(draw).lower(keys).out_info.shape == (2,)
+assert jax.jit(draw).lower(keys).out_info.shape == (2,), "not one draw for each key"

@@ -13,4 +13,4 @@ name = "".join(["fac", "tor"])
 
 f = jax.jit(lambda factor: isinstance(factor, int), static_argnames=[name])
 
-assert f(factor=2)
+assert f(factor=2), "the static argument was traced"

@@ -14,4 +14,4 @@ df = np.float32([1, 2, 3])
 
 got = jax.eval_shape(lambda: jax.random.t(jax.random.key(0), df))
 
-assert got.shape == (3,)
+assert got.shape == (3,), f"the result has shape {got.shape}"

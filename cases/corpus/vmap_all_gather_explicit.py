@@ -25,4 +25,4 @@ f = jax.jit(jax.vmap(lambda x: jax.lax.all_gather(x, "i"), axis_name="i"))
 with set_mesh(mesh):
     lowered = f.lower(x)
 
-assert lowered.out_info.shape == (2, 2, 3)
+assert lowered.out_info.shape == (2, 2, 3), f"the result has shape {lowered.out_info.shape}"

@@ -27,4 +27,4 @@ key = jax.random.key(0)
 with set_mesh(mesh):
     traced = draw.trace(key, rows)
 
-assert traced.jaxpr.out_avals[0].shape == (2,)
+assert traced.jaxpr.out_avals[0].shape == (2,), "not one draw for each row"

@@ -25,4 +25,4 @@ f = jax.jit(jax.vmap(lambda x: jax.lax.ppermute(x, "i", [(0, 1), (1, 0)]), axis_
 with set_mesh(mesh):
     lowered = f.lower(x)
 
-assert lowered.out_info.shape == (2, 3)
+assert lowered.out_info.shape == (2, 3), f"the result has shape {lowered.out_info.shape}"
