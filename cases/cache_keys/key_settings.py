@@ -25,13 +25,14 @@ from jaxconform.kit.processes import in_fork
 KEY_PARTS = stated("https://docs.jax.dev/en/latest/persistent_compilation_cache.html#how-it-works")
 FLAGS = stated("https://github.com/jax-ml/jax/pull/8090")
 
+# The second value is not the default.
 COMPILER_OPTIONS = {
-    "xla_backend_optimization_level": [1, 2],
+    "xla_backend_optimization_level": [1, 0],
     "xla_allow_excess_precision": [True, False],
     "xla_cpu_enable_fast_math": [False, True],
-    "xla_cpu_enable_fast_min_max": [False, True],
+    "xla_cpu_enable_fast_min_max": [True, False],
     "xla_gpu_enable_fast_min_max": [False, True],
-    "xla_gpu_autotune_level": [0, 1],
+    "xla_gpu_autotune_level": [1, 0],
     "xla_llvm_disable_expensive_passes": [False, True],
     "xla_embed_ir_in_executable": [False, True],
     "xla_disable_hlo_passes": ["algsimp", "cse"],
@@ -60,7 +61,7 @@ def test_compiler_options_are_in_the_key(option, route, beside):
     """Each value of a compiler option gets an entry of its own, whatever other option comes first."""
 
     def build(value):
-        options = {beside: True, option: value} if beside else {option: value}
+        options = {name: v for name, v in [(beside, True), (option, value)] if name and v is not None}
         if route == "jit":
             return jax.jit(lambda x: x, compiler_options=options)(np.float32(1))
         return jax.jit(lambda x: x).lower(np.float32(1)).compile(options)
@@ -69,7 +70,8 @@ def test_compiler_options_are_in_the_key(option, route, beside):
     with persistent_cache() as folder:
         with control("the first value leaves an entry"):
             assert added_entries(folder, build, first), "it does not"
-        assert added_entries(folder, build, second), f"{first} and {second} share an entry"
+            build(None)
+        assert added_entries(folder, build, second), f"{second} shares the entry of {first} or of the default"
 
 
 CONFIG_OPTIONS = {

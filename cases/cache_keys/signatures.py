@@ -130,7 +130,7 @@ def test_a_donated_argument_is_donated_by_position_and_by_name(marked_by, static
     lower = lambda **settings: (
         jax.jit(lambda x, n, y, a: (x, y, a), static_argnums=[1] * static, **settings).lower
     )
-    call = lambda f: f(x, 1, pair, x) if passed == "position" else f(x, 1, y=pair, a=x)
+    call = lambda f: f([x, x], 1, pair, x) if passed == "position" else f([x, x], 1, y=pair, a=x)
     donated = lambda lowered: [info.shape for info in jax.tree.leaves(lowered.args_info) if info.donated]
     with control("nothing is donated unless asked"):
         assert not donated(call(lower())), "something is"

@@ -123,6 +123,22 @@ def test_jit_signatures_are_told_apart(setting):
     assert_same_when_warm(call, values[setting], cold)
 
 
+@law(NO_HISTORY, setting=["donate_argnames", "static_argnames"], first=[True, False])
+def test_settings_of_keyword_only_parameters_are_told_apart(setting, first):
+    """Two jits of one function each treat a keyword-only parameter as their own settings say."""
+    g = lambda *, a: np.int32(isinstance(a, int)) if setting == "static_argnames" else a * 1
+
+    def applies(marked):
+        a = 2 if setting == "static_argnames" else jax.device_put(np.ones(2, "float32"))
+        y = jax.jit(g, **{setting: ["a"] * marked})(a=a)
+        return bool(y) if setting == "static_argnames" else a.is_deleted()
+
+    with control("the setting shows"):
+        assert applies(first) == first, "it does not"
+    for marked in (not first, first, not first):
+        assert applies(marked) == marked, f"one jit follows the other's {setting}"
+
+
 MAPS = {
     "pmap_in_axes": lambda f: [jax.pmap(f, "i", in_axes=axis) for axis in (0, 1)],
     "pmap_out_axes": lambda f: [jax.pmap(f, "i", out_axes=axis) for axis in (0, 1)],

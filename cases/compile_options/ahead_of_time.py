@@ -137,6 +137,31 @@ def test_a_compiled_function_refuses_another_placement(wrong):
             np.testing.assert_array_equal(compiled(good, good, good, good), SQUARE + SQUARE**2, "right call")
 
 
+# Each gives its executable an argument that the caller does not see.
+HIDDEN = {
+    "token": lambda: lambda x: jax.debug.callback(lambda: None, ordered=True) or x * 1,
+    "ref": lambda: lambda x, ref=jax.new_ref(jax.device_put(SQUARE)): ref.__setitem__(..., x),
+    "constant": lambda: lambda x, table=jax.device_put(np.ones(2000)): (x * 1, table),
+}
+
+
+@law(AOT, hidden=list(HIDDEN), needs=[has.devices(2), has.api("jax.new_ref").when(hidden="ref")])
+def test_hidden_arguments_do_not_shift_the_checks_of_a_compiled_function(hidden):
+    """Whatever else its executable takes, a `Compiled` refuses another shape or device."""
+    good = jax.device_put(SQUARE, jax.devices()[0])
+    with control("the program compiles"):
+        function = HIDDEN[hidden]()
+        compiled = jax.jit(lambda x: function(x)).lower(good).compile()
+
+    for state in ("cold", "warm"):
+        for what, bad in {"shape": SQUARE[:2], "device": jax.device_put(SQUARE, jax.devices()[1])}.items():
+            error = error_of(compiled, bad)
+            assert isinstance(error, ValueError | TypeError), (
+                f"a {state} call with another {what} gave {error!r}"
+            )
+        jax.block_until_ready(compiled(good))
+
+
 @law(invariant("What a jit may move or ignore, its Compiled may too"), devices=[1, 2])
 def test_a_compiled_function_takes_any_argument_that_fits(devices):
     """NumPy arrays, uncommitted arrays and equivalent shardings are accepted, in any order of calls."""

@@ -227,3 +227,34 @@ def test_an_output_is_on_the_only_mesh_of_its_program(origin, devices):
     assert y.sharding.device_set == s.device_set, f"the result is on {y.sharding.device_set}"
     assert devices == 1 or getattr(y.sharding, "mesh", None) == mesh, f"the result has {y.sharding}"
     np.testing.assert_array_equal(y, x * 2)
+
+
+@law(JIT, used=[1, 0, 2], given=["out_shardings", "in_shardings"], needs=[has.devices(2)], slow=True)
+def test_a_nested_jit_keeps_the_shardings_of_what_is_used(used, given):
+    """When a program uses one result of a nested jit, that result has its own sharding and no other's."""
+    x, mesh = numbered(2, 2), auto_mesh([2], "a", 1)
+    with control("the shardings place values differently"):
+        every = (on(mesh, "a"), on(mesh, None, "a"), on(mesh))
+        assert len({str(pieces(x, s)) for s in every}) == 3, "they do not"
+    inner = jax.jit(lambda *xs: tuple(x * 1 for x in xs), **{given: every})
+
+    y = jax.jit(lambda *xs: inner(*xs)[used])(x, x + 1, x + 2)
+
+    assert holdings(y) == pieces(x + used, every[used]), f"the result has {y.sharding}"
+
+
+@law(
+    stated("https://docs.jax.dev/en/latest/_autosummary/jax.pmap.html"),
+    order=[(1, 0), (2, 0, 1)],
+    needs=[has.devices(lambda order: len(order))],
+)
+def test_pmap_uses_its_devices_in_their_order(order):
+    """Member k of a pmap runs on the device at position k of `devices`."""
+    x, devices = numbered(len(order), 1), [jax.devices()[k] for k in order]
+    with control("the devices are out of order"):
+        assert devices != jax.devices()[: len(order)], "they are in order"
+
+    y = jax.pmap(lambda x: x * 1, devices=devices)(x)
+
+    got = {shard.device: np.asarray(shard.data).item() for shard in y.addressable_shards}
+    assert got == {device: k for k, device in enumerate(devices)}, f"the members are on {got}"
