@@ -137,11 +137,11 @@ def test_a_compiled_function_refuses_another_placement(wrong):
             np.testing.assert_array_equal(compiled(good, good, good, good), SQUARE + SQUARE**2, "right call")
 
 
-# Each gives its executable an argument that the caller does not see.
+# Each is a value to close over, and a use of it that gives the executable an argument of its own.
 HIDDEN = {
-    "token": lambda: lambda x: jax.debug.callback(lambda: None, ordered=True) or x * 1,
-    "ref": lambda: lambda x, ref=jax.new_ref(jax.device_put(SQUARE)): ref.__setitem__(..., x),
-    "constant": lambda: lambda x, table=jax.device_put(np.ones(2000)): (x * 1, table),
+    "token": lambda: (None, lambda _, x: jax.debug.callback(lambda: None, ordered=True) or x * 1),
+    "ref": lambda: (jax.new_ref(jax.device_put(SQUARE)), lambda ref, x: ref.__setitem__(..., x)),
+    "constant": lambda: (jax.device_put(np.ones(2000)), lambda table, x: (x * 1, table)),
 }
 
 
@@ -150,8 +150,8 @@ def test_hidden_arguments_do_not_shift_the_checks_of_a_compiled_function(hidden)
     """Whatever else its executable takes, a `Compiled` refuses another shape or device."""
     good = jax.device_put(SQUARE, jax.devices()[0])
     with control("the program compiles"):
-        function = HIDDEN[hidden]()
-        compiled = jax.jit(lambda x: function(x)).lower(good).compile()
+        value, use = HIDDEN[hidden]()
+        compiled = jax.jit(lambda x: use(value, x)).lower(good).compile()
 
     for state in ("cold", "warm"):
         for what, bad in {"shape": SQUARE[:2], "device": jax.device_put(SQUARE, jax.devices()[1])}.items():
