@@ -70,6 +70,6 @@ def test_a_forced_copy_has_the_format_asked_for(target):
     y = jax.device_put(given, asked, may_alias=False).block_until_ready()
     given.delete()
 
+    assert not y.is_deleted() and y.tolist() == x.tolist(), "the copy lost its values"
     order = y.format.layout.major_to_minor
     assert asked.layout is None or order == asked.layout.major_to_minor, f"the layout is {order}"
-    assert not y.is_deleted() and y.tolist() == x.tolist(), "the copy lost its values"
