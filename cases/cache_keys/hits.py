@@ -154,6 +154,22 @@ def test_a_hit_still_dumps(route):
 
 
 @law(
+    stated("https://docs.jax.dev/en/latest/config_options.html"),
+    config={**KEEP_EVERYTHING, "jax_dump_ir_to": ""},
+)
+def test_a_hit_still_dumps_its_module():
+    """`jax_dump_ir_to` gets the module of a program whose executable comes from disk."""
+    with persistent_cache() as folder:
+        with control("the program is in the cache"):
+            jax.jit(lambda x: x)(1.0)
+            assert entries(folder), "it is not"
+        jax.config.update("jax_dump_ir_to", dumps := tempfile.mkdtemp())
+        jax.jit(lambda x: x)(1.0)
+
+    assert any(name.endswith("compile.mlir") for name in os.listdir(dumps)), "a hit dumps no module"
+
+
+@law(
     stated("https://github.com/jax-ml/jax/commit/0c4c0207161c59784123f07532ac8d25c314e49e"),
     # The last three take one, two and three bytes to store.
     seconds=[0.25, 3.25, 300.25, 70000.25],

@@ -104,7 +104,8 @@ def entries_after_run(folder):
         from jax.experimental.shard_map import shard_map
 
         total = shard_map(total, mesh, sharding.spec, PartitionSpec())
-    options = dict.fromkeys(["xla_embed_ir_in_executable", "xla_allow_excess_precision"], True)
+    names = "embed_ir_in_executable allow_excess_precision cpu_enable_fast_min_max gpu_enable_fast_min_max"
+    options = {f"xla_{name}": True for name in names.split()}
     jax.jit(lambda state: jax.vjp(total, state)[1](state), donate_argnums=0).lower(state).compile(options)
     return sum(name.endswith("-cache") for name in os.listdir(folder))
 

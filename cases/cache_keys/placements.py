@@ -67,7 +67,7 @@ def test_calls_tell_placements_apart(change, use):
 
     def call(place):
         x = jax.device_put(np.arange(8, dtype="float32").reshape(4, 2), place)
-        return x, USES[use](f, x), f.lower(x).as_text()
+        return x, USES[use](f, x), f(x), f.lower(x).as_text()
 
     cold = cold_results(call, variants)
     with control("the placements differ"):

@@ -175,6 +175,24 @@ def test_ways_to_trace_share_one_trace_with_jit(tracer, argument):
     assert len(traces) == 1, "the jit traces the function again"
 
 
+@law(
+    stated("https://github.com/jax-ml/jax/commit/dd6f0e2e2ed13869eb7641ebff854ff5e8077e82"),
+    argument=["scalar", "weak_array", "numpy"],
+)
+def test_a_described_result_stands_for_the_real_one(argument):
+    """A function that was traced on the result of `eval_shape` is not traced again for the real result."""
+    x = {"scalar": 1.0, "weak_array": jax.numpy.full(2, 1.0), "numpy": np.ones(2, "float32")}[argument]
+    traces, g = [], jax.jit(lambda x: x * 1)
+    f = jax.jit(lambda x: traces.append(x) or x)
+    with control("the function is traced"):
+        f.trace(g.eval_shape(x))
+        assert len(traces) == 1, traces
+
+    f.trace(g(x))
+
+    assert len(traces) == 1, f"the function is traced for {traces}"
+
+
 STAGES = {
     "call": lambda f, x: f(x),
     "compile": lambda f, x: f.lower(x).compile(),
@@ -188,15 +206,15 @@ STAGES = {
     invariant("Calling and compiling ahead of time run the same stages."),
     first=list(STAGES),
     second=list(STAGES),
-    place=["device", "mesh"],
+    place=["device", "mesh", "in_shardings"],
     valid=lambda first, second: first != second,
-    share=0.6,
+    full=[("first", "place")],
 )
 def test_calls_and_ahead_of_time_stages_share_their_work(first, second, place):
     """Whether a function is first called or compiled, the other needs no new trace or executable."""
     traces = []
-    f = jax.jit(lambda x: traces.append(x) or x * 1)
     sharding = SingleDeviceSharding(jax.devices()[0]) if place == "device" else on_mesh("a")
+    f = jax.jit(lambda x: traces.append(x) or x * 1, **({place: sharding} if place == "in_shardings" else {}))
     x = jax.device_put(np.ones(2, "float32"), sharding)
     with control("the first use compiles"):
         assert "compiled" in staging_work(STAGES[first], f, x), "it does not"

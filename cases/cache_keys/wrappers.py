@@ -77,11 +77,9 @@ def test_jit_settings_are_told_apart(setting, use):
             out = jax.jvp(lambda: f(*args), (), ())[0]
         else:
             out = f(*args) if use == "call" else f.lower(*args).compile()(*args)
-        return (
-            out,
-            [isinstance(x, jax.Array) and x.is_deleted() for x in args],
-            text,
-        )
+        deleted = [isinstance(x, jax.Array) and x.is_deleted() for x in args]
+        # Only a plain call meets the dispatch cache, so every case makes one.
+        return out, deleted, text, repr(getattr(f(*np.ones((2, 2, 2), "float32"))[0], "format", None))
 
     variants = JIT_SETTINGS[setting]()
     cold = cold_results(call, variants)

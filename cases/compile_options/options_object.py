@@ -217,6 +217,21 @@ def test_each_call_gives_options_of_its_own():
     assert fields(again) == base and not again.env_option_overrides, "an earlier call shows in this one"
 
 
+@law(invariant("A value that Python still holds is not freed"), isolation="fresh")
+def test_the_debug_options_outlive_their_compile_options():
+    """Debug options keep their values after the `CompileOptions` that they came from is dropped."""
+    debug_of = lambda options: options.executable_build_options.debug_options
+    with control("they can be read while it is alive"):
+        alive = get_compile_options(1, 1)
+        want = debug_of(alive).xla_backend_optimization_level
+
+    kept, others = debug_of(get_compile_options(1, 1)), [get_compile_options(1, 1) for _ in range(20)]
+    for other in others:
+        debug_of(other).xla_backend_optimization_level = want + 1
+
+    assert kept.xla_backend_optimization_level == want, "the debug options were freed and reused"
+
+
 @law(DOCSTRING, needs=[has.platform("cpu")], config={"jax_disable_most_optimizations": True})
 def test_disabling_most_optimizations_changes_the_code():
     """`jax_disable_most_optimizations` acts as optimisation level 0, unless an option names another level."""

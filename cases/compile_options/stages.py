@@ -9,7 +9,7 @@ from jax.sharding import PartitionSpec as P
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
-from jaxconform.kit.oracles import STRICT, error_of
+from jaxconform.kit.oracles import STRICT, compiler_requests, error_of
 from jaxconform.kit.programs import PROGRAMS, ROW
 
 STAGES = stated("https://github.com/jax-ml/jax/blob/main/jax/_src/stages.py")
@@ -93,6 +93,19 @@ def test_each_compilation_uses_the_devices_that_it_is_given(count, options):
         shards = sorted(result.addressable_shards, key=lambda shard: shard.index[0].start or 0)
         assert [shard.device for shard in shards] == devices, f"it ran on {shards}, not on {devices}"
         np.testing.assert_array_equal(result, ROW, "wrong values")
+
+
+@law(LATE_DEVICES, needs=[ASSIGNABLE], given=["jit", "compile", "both"])
+def test_options_hold_when_devices_are_given_late(given):
+    """The options of `jit` and of `compile` both reach the compiler, beside a device assignment."""
+    early = STRICT if given != "compile" else {}
+    late = {"xla_embed_ir_in_executable": True} if given != "jit" else {}
+    lowered = jax.jit(lambda x: x * 1, compiler_options=early or None).lower(ROW)
+    with control("the compilation is seen"), compiler_requests() as seen:
+        lowered.compile(late or None, device_assignment=(jax.devices()[0],))
+        [request] = seen
+
+    assert dict(request.env_option_overrides) == early | late, f"it got {request.env_option_overrides}"
 
 
 @law(LATE_DEVICES, needs=[ASSIGNABLE], devices=[2])
@@ -201,6 +214,8 @@ def test_a_compiled_function_refuses_another_layout(warm):
     for given in (columns, columns, SQUARE) * warm:
         np.testing.assert_array_equal(compiled(ROW, given), SQUARE + 1, "wrong values")
     assert isinstance(error_of(compiled, ROW, rows), ValueError), "another layout was accepted"
+    usual = jax.jit(lambda x: x * 1).lower(rows).compile()
+    assert isinstance(error_of(usual, columns), ValueError), "another layout than the default was accepted"
 
 
 @law(

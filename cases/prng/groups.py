@@ -56,6 +56,25 @@ def test_a_group_has_its_own_size(collective):
 
 
 @law(
+    invariant("vmap(f) is f applied to each slice"),
+    collective=["psum", "pmax", "all_gather", "all_to_all", "tiled_psum_scatter"],
+    needs=[has.devices(4)],
+    slow=True,
+)
+def test_an_unrelated_vmap_keeps_the_groups(collective):
+    """Under a vmap that it does not name, a collective still acts within its groups."""
+    x, call, groups = numbers(4, 3, 2, 4, 2), CALLS[collective](2)[-1], [[2, 0], [1, 3]]
+    with control("a misplaced value would show"):
+        assert_distinct(x)
+
+    f = jax.vmap(lambda x: COLLECTIVES[collective](x, "i", axis_index_groups=groups, **call))
+    got = np.asarray(MAPPERS["unchecked_shard_map"](f, 4)(x))
+
+    for k in range(3):
+        assert_same(got[:, k], in_groups(MODELS[collective], x[:, k], groups, **call), groups)
+
+
+@law(
     invariant("the transpose of a linear map is its adjoint"),
     collective=["all_gather", "all_to_all", "psum", "tiled_psum_scatter"],
     needs=[has.devices(4)],

@@ -74,6 +74,24 @@ def test_placing_keys_keeps_them(route, impl):
             )
 
 
+@law(TYPED_KEYS, route=["device_put", "in_shardings", "out_shardings"], needs=[has.devices(2)])
+def test_each_key_array_of_a_tree_goes_to_its_own_place(route):
+    """Key arrays of several kinds that are placed together each keep their words, and get their sharding."""
+    tree = [make_keys((2, 2)), make_keys((2, 2), "rbg"), make_keys((4, 2))]
+    with control("the shardings differ"):
+        to = [NamedSharding(auto_mesh([2], "x"), spec) for spec in (P("x"), P(None, "x"), P())]
+        assert len(set(to)) == 3, "they do not"
+
+    if route == "device_put":
+        got = jax.device_put(tree, to)
+    else:
+        got = jax.jit(lambda *tree: tree, **{route: tuple(to)})(*tree)
+
+    for keys, y, sharding in zip(tree, got, to):
+        assert_keys(y, keys.dtype, words(keys))
+        assert y.sharding.is_equivalent_to(sharding, 2), f"asked for {sharding.spec}, got {y.sharding}"
+
+
 ATTRIBUTES = {
     "shape": lambda x: (x.shape, x.ndim, x.size, len(x)),
     "bytes": lambda x: x.nbytes / x.itemsize,

@@ -1,8 +1,11 @@
 """What a current mesh changes, and what it leaves alone."""
 
+import contextlib
+
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
@@ -82,3 +85,44 @@ def test_a_current_mesh_refuses_arguments_on_other_devices(argument, current):
         f(ours)
         with np.testing.assert_raises_regex(ValueError, "incompatible devices|should match"):
             f(theirs)
+
+
+def takes_none():
+    with contextlib.suppress(ValueError), jax.set_mesh(None):
+        return True
+
+
+@law(
+    stated("https://docs.jax.dev/en/latest/_autosummary/jax.set_mesh.html"),
+    current=["auto", "explicit"],
+    needs=[has.devices(2), has.api("jax.set_mesh"), has.feature("set_mesh does not take None", takes_none)],
+)
+def test_no_mesh_can_be_made_current(current):
+    """Inside `set_mesh(None)` a jit runs as if there were no mesh, and afterwards the outer one is back."""
+    devices = lambda: jax.jit(lambda x: x * 1)(numbered(2)).devices()
+    with control("a result is on one device at first"):
+        assert len(before := devices()) == 1, "it is not"
+
+    with jax.set_mesh(MESHES[current]([2], "a")):
+        with jax.set_mesh(None):
+            assert jax.sharding.get_abstract_mesh().empty and devices() == before, "the outer mesh still acts"
+        assert len(devices()) == 2, "the outer mesh is not back"
+
+
+@law(
+    invariant("vmap(f) means the same however its batch is sharded."),
+    style=["jit", "eager"],
+    needs=[has.devices(4), has.api("jax.set_mesh")],
+    slow=True,
+)
+def test_a_map_under_vmap_leaves_the_axis_of_the_batch_alone(style):
+    """A `shard_map` on the current mesh can be vmapped over a batch that is split over another axis."""
+    x, mesh = numbered(2, 4), explicit_mesh([2, 2], "ab", 1)
+    with control("the batch can be placed"):
+        given = jax.device_put(x, on(mesh, "a", "b"))
+    f = jax.vmap(jax.shard_map(lambda x: jax.lax.psum(x, "b"), in_specs=P("b"), out_specs=P()))
+
+    with jax.set_mesh(mesh):
+        y = jax.jit(f)(given) if style == "jit" else f(given)
+
+    assert holdings(y) == pieces(x[:, :2] + x[:, 2:], on(mesh, "a")), f"got {y.tolist()} on {y.sharding}"

@@ -124,6 +124,9 @@ BUILDERS = {
     "in_place_callback": lambda x, s: jax.make_array_from_callback(
         x.shape, s, lambda index: jax.device_put(x[index], on(s.mesh))
     ),
+    "other_mesh_callback": lambda x, s: jax.make_array_from_callback(
+        x.shape, s, lambda index: jax.device_put(x[index], on(auto_mesh([s.mesh.size], "z", 1)))
+    ),
     "local_data": lambda x, s: jax.make_array_from_process_local_data(s, x, x.shape),
     "shards": lambda x, s: jax.make_array_from_single_device_arrays(
         x.shape, s, [jax.device_put(x[i], d) for d, i in s.devices_indices_map(x.shape).items()]

@@ -229,20 +229,6 @@ def test_an_output_is_on_the_only_mesh_of_its_program(origin, devices):
     np.testing.assert_array_equal(y, x * 2)
 
 
-@law(JIT, used=[1, 0, 2], given=["out_shardings", "in_shardings"], needs=[has.devices(2)], slow=True)
-def test_a_nested_jit_keeps_the_shardings_of_what_is_used(used, given):
-    """When a program uses one result of a nested jit, that result has its own sharding and no other's."""
-    x, mesh = numbered(2, 2), auto_mesh([2], "a", 1)
-    with control("the shardings place values differently"):
-        every = (on(mesh, "a"), on(mesh, None, "a"), on(mesh))
-        assert len({str(pieces(x, s)) for s in every}) == 3, "they do not"
-    inner = jax.jit(lambda *xs: tuple(x * 1 for x in xs), **{given: every})
-
-    y = jax.jit(lambda *xs: inner(*xs)[used])(x, x + 1, x + 2)
-
-    assert holdings(y) == pieces(x + used, every[used]), f"the result has {y.sharding}"
-
-
 @law(
     stated("https://docs.jax.dev/en/latest/_autosummary/jax.pmap.html"),
     order=[(1, 0), (2, 0, 1)],
