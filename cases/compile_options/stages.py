@@ -230,11 +230,12 @@ def test_constants_that_become_arguments_stay_hidden():
     with control("the array can be an ordinary argument"):
         jax.jit(lambda t, x: x + t[-4:]).lower(table, ROW)
 
-    compiled = jax.jit(lambda a, x: x + table[-4:]).lower(SQUARE, ROW).compile()
+    split = jax.device_put(ROW, NamedSharding(auto_mesh([min(2, jax.device_count())], ["i"]), P("i")))
+    compiled = jax.jit(lambda a, x: x + table[-4:]).lower(SQUARE, split).compile()
 
     for _ in range(2):
         np.testing.assert_array_equal(compiled(SQUARE, ROW), 2 * ROW + 4092, "wrong values")
     assert isinstance(error_of(compiled, SQUARE, SQUARE), TypeError), "another shape was accepted"
     assert types(compiled.in_avals) == types(((SQUARE, ROW), {})), f"in_avals is {compiled.in_avals}"
-    reported = [sharding is not None for sharding in compiled.input_shardings[0]]
-    assert reported == [False, True], f"these arguments have a sharding: {reported}"
+    reported = compiled.input_shardings[0]
+    assert reported == (None, split.sharding), f"the arguments are said to have {reported}"

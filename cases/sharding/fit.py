@@ -51,6 +51,9 @@ ROUTES = {
     "in_shardings": lambda x, s: jax.jit(lambda x: x, in_shardings=s, out_shardings=s)(x),
     "out_shardings": lambda x, s: jax.jit(lambda x: x, out_shardings=s)(x),
     "callback": lambda x, s: jax.make_array_from_callback(np.shape(x), s, lambda i: x[i] if i else x),
+    "typed_callback": lambda x, s: jax.make_array_from_callback(
+        np.shape(x), s, lambda i: x[i] if i else x, dtype=np.asarray(x).dtype
+    ),
 }
 
 
@@ -58,7 +61,7 @@ ROUTES = {
     invariant("Every value that JAX takes for an array can be given a sharding that fits its shape."),
     value=list(ODD_VALUES),
     route=list(ROUTES),
-    needs=[has.devices(2)],
+    needs=[has.devices(2), has.api("jax.make_array_from_callback(dtype)").when(route="typed_callback")],
     full=[("value", "route")],
 )
 def test_scalars_and_empty_arrays_are_placed_like_others(value, route):
