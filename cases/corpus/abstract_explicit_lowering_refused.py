@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "compile_options"
+# source = "https://github.com/jax-ml/jax/commit/44a016bea00974218ab2d4534ea291aa619f0f46"
 # devices = 2
 # api = ["jax.sharding.AxisType"]
 # ///

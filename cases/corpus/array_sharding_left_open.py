@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "sharding"
+# source = "https://github.com/jax-ml/jax/commit/e854f1657a9d77853e38e0c5b2a5adf752f2ebef"
 # devices = 2
 # ///
 """The result of an eager constraint has a sharding with no open dimension."""

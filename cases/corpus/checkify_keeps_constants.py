@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "cache_keys"
+# source = "https://github.com/jax-ml/jax/issues/29803"
 # ///
 """Once a checkified function is gone, so is the array that it closed over."""
 

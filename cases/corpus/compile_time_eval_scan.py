@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "compile_options"
+# source = "https://github.com/jax-ml/jax/commit/858efa0147b1c13faaf639ac22a56e43f1638de0"
 # ///
 """A scan works under ensure_compile_time_eval."""
 

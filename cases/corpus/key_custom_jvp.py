@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "prng"
+# source = "https://github.com/jax-ml/jax/commit/018189491bde26fe9c7ade1213c5cbbad8bca1c6"
 # ///
 """A custom_jvp function may pass typed keys through."""
 

@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "prng"
+# source = "https://github.com/jax-ml/jax/commit/5371d6b765a83e87ffb42ab703a2625e70fef9cc"
 # devices = 2
 # api = ["jax.sharding.AxisType"]
 # ///

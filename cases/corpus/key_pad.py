@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "prng"
+# source = "https://github.com/jax-ml/jax/issues/37484"
 # ///
 """lax.pad pads typed keys with a key."""
 

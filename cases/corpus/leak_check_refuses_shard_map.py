@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "compile_options"
+# source = "https://github.com/jax-ml/jax/commit/f2bef6bb5c0e779b1a308285cae65cd5631474b3"
 # ///
 """The leak checker accepts a shard_map that leaks nothing."""
 

@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "prng"
+# source = "https://github.com/jax-ml/jax/commit/f43e21c6c93cffb2afba89787207e2295d1e2e02"
 # devices = 2
 # ///
 """A psum of a float and an integer together can be differentiated."""

@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "cache_keys"
+# source = "https://github.com/jax-ml/jax/pull/38947"
 # ///
 """Once a jit and its static argument are gone, so is the array that the argument held."""
 
