@@ -203,11 +203,12 @@ def test_stages_let_go_of_their_example_arguments(step):
 
 
 PLACERS = {
-    "jit": lambda f, x: jax.jit(f)(x),
-    "eager": lambda f, x: jax.numpy.copy(x),
-    "device_put": lambda f, x: jax.device_put(x),
-    "pmap": lambda f, x: jax.pmap(f)(x),
-    "shard_map": lambda f, x: MAPPERS["shard_map"](f, 1)(x),
+    "jit": lambda f: jax.jit(f),
+    "eager": lambda f: jax.numpy.copy,
+    "device_put": lambda f: jax.device_put,
+    "pmap": lambda f: jax.pmap(f),
+    "new_pmap": lambda f: lambda x: jax.pmap(f)(x),
+    "new_shard_map": lambda f: lambda x: MAPPERS["shard_map"](f, 1)(x),
 }
 
 
@@ -220,10 +221,10 @@ PLACERS = {
 )
 def test_clear_backends_forgets_every_device(placer):
     """After the backends were cleared, results are on the devices of the new client."""
-    f, x = lambda x: x * 1, np.ones(1, "float32")
+    f, x = PLACERS[placer](lambda x: x * 1), np.ones(1, "float32")
     with control("clearing makes a new client"):
-        old = PLACERS[placer](f, x)
+        old = f(x)
         jax.extend.backend.clear_backends()
         assert not old.devices() & set(jax.devices()), "it does not"
 
-    assert PLACERS[placer](f, x).devices() <= set(jax.devices()), "the result is on a discarded device"
+    assert f(x).devices() <= set(jax.devices()), "the result is on a discarded device"

@@ -66,7 +66,7 @@ def test_arguments_are_read_by_their_in_shardings(devices, given):
 
 @law(
     invariant("The sharding that JAX reports for an array says where its values are."),
-    shape=[(1, 1), (1, 2), (2, 3), (3, 1, 2), (2, 2, 2)],
+    shape=[(1, 1), (1, 2), (2, 2), (2, 3), (3, 1, 2), (2, 2, 2)],
     axes=[(0, 1), (1, 0)],
     **PARTITIONER,
     needs=[has.devices(lambda shape: math.prod(shape))],
