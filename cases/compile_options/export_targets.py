@@ -115,7 +115,7 @@ def test_an_export_keeps_its_shardings_on_other_devices(spec, axes, saved):
             (NamedSharding(mesh, P()), NamedSharding(mesh, P(*spec))),
             NamedSharding(mesh, P(None, "i")),
         )
-        jitted = jax.jit(lambda unused, x: x * 1, in_shardings=ins, out_shardings=out)
+        jitted = jax.jit(lambda unused, x: x * 2, in_shardings=ins, out_shardings=out)
         exported = export.export(jitted)(*jax.device_put((SQUARE, SQUARE), ins))
     exported = reloaded(exported) if saved else exported
 
@@ -124,7 +124,7 @@ def test_an_export_keeps_its_shardings_on_other_devices(spec, axes, saved):
     assert exported.nr_devices == 4, f"it is for {exported.nr_devices} devices"
     assert all(a.is_equivalent_to(b, 2) for a, b in zip(reported, wanted)), f"it reports {reported}"
     got = exported.call(*jax.device_put((SQUARE, SQUARE), (NamedSharding(other, P()), wanted[0])))
-    np.testing.assert_array_equal(got, SQUARE, "wrong values")
+    np.testing.assert_array_equal(got, SQUARE * 2, "wrong values")
     assert got.sharding.is_equivalent_to(wanted[1], 2), f"the result is on {got.sharding}"
 
 
