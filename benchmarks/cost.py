@@ -72,7 +72,8 @@ def measure(*arguments: str, env: dict[str, str] | None = None) -> Cost:
 @cache
 def suite(*flags: str) -> tuple[Cost, Run]:
     with tempfile.TemporaryDirectory() as folder:
-        cost = measure("-m", "pytest", "-pno:cacheprovider", f"--report_dir={folder}", *flags)
+        usual = ("-pno:cacheprovider", "--strict_known", f"--report_dir={folder}")
+        cost = measure("-m", "pytest", *usual, *flags)
         return cost, read_run(Path(folder))
 
 
@@ -116,9 +117,9 @@ def bare_loop(file: str) -> None:
 
 
 def warm() -> None:
-    kept = [
-        r.id for r in suite()[1].cases if (r.isolation, r.outcome, r.backend) == ("warm", "passed", "cpu")
-    ]
+    """Every third warm case that passes. The harness's own start counts against it."""
+    wanted = ("warm", "passed", "cpu")
+    kept = [r.id for r in suite()[1].cases if (r.isolation, r.outcome, r.backend) == wanted][::3]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "ids").write_text("\n".join(kept))
         Path(folder, "flags").write_text("".join(f"--case={each}\n" for each in kept))

@@ -226,11 +226,12 @@ def test_a_compiled_function_refuses_another_layout(warm):
 )
 def test_constants_that_become_arguments_stay_hidden():
     """A closed-over array that is passed to the executable is no argument of the `Compiled`."""
-    table = jax.device_put(np.arange(4096, dtype=np.float32))
+    mesh = auto_mesh([min(2, jax.device_count())], ["i"])
+    table = jax.device_put(np.arange(4096, dtype=np.float32), NamedSharding(mesh, P()))
     with control("the array can be an ordinary argument"):
         jax.jit(lambda t, x: x + t[-4:]).lower(table, ROW)
 
-    split = jax.device_put(ROW, NamedSharding(auto_mesh([min(2, jax.device_count())], ["i"]), P("i")))
+    split = jax.device_put(ROW, NamedSharding(mesh, P("i")))
     compiled = jax.jit(lambda a, x: x + table[-4:]).lower(SQUARE, split).compile()
 
     for _ in range(2):

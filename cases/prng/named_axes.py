@@ -180,6 +180,25 @@ def test_axis_index_holds_in_a_partly_manual_map(manual):
 
 
 @law(
+    ONE_NUMBERING,
+    manual=["i", "j"],
+    check=[True, False],
+    needs=[has.devices(6), has.api("jax.set_mesh")],
+    slow=True,
+)
+def test_axis_index_holds_in_an_eager_partly_manual_map(manual, check):
+    """Without jit, checked or not, a map over one axis of two has one result for each of its positions."""
+    mesh = auto_mesh([2, 3], "ij", shift=1)
+    with control("the axes differ in size"):
+        assert mesh.shape["i"] != mesh.shape["j"], "they do not"
+    specs = dict(in_specs=(), out_specs=P(manual), axis_names={manual}, check_vma=check)
+
+    got = jax.shard_map(lambda: jax.lax.axis_index(manual)[None], mesh=mesh, **specs)()
+
+    np.testing.assert_array_equal(got, range(mesh.shape[manual]), err_msg="wrong positions")
+
+
+@law(
     invariant("a shared value means the same as a copy of it for each member"),
     collective=["psum", "pmax"],
     nesting=["vmap_vmap", "pmap_vmap"],

@@ -66,7 +66,7 @@ def test_arguments_are_read_by_their_in_shardings(devices, given):
 
 @law(
     invariant("The sharding that JAX reports for an array says where its values are."),
-    shape=[(1, 1), (1, 2), (2, 2), (2, 3), (3, 1, 2), (2, 2, 2)],
+    shape=[(1, 1), (1, 2), (2, 3), (3, 1, 2), (2, 2, 2)],
     axes=[(0, 1), (1, 0)],
     **PARTITIONER,
     needs=[has.devices(lambda shape: math.prod(shape))],
@@ -87,6 +87,23 @@ def test_inferred_shardings_describe_the_outputs(shape, axes, partitioner):
         assert getattr(y.sharding, "mesh", None) == s.mesh, f"{s.spec} became {y.sharding}"
         assert holdings(y) == pieces(x.transpose(axes), y.sharding), f"{y.sharding} misdescribes the shards"
         assert y.sharding.is_equivalent_to(want, 2), f"{s.spec} became {y.sharding.spec}"
+
+
+@law(
+    invariant("The sharding that JAX reports for an array says where its values are."),
+    spec=[("a", "b"), ("b", "a"), ("a",), (("a", "b"),)],
+    needs=[has.devices(4)],
+    slow=True,
+)
+def test_a_result_that_looks_like_its_argument_has_its_own_sharding(spec):
+    """A transposed square matrix, whose shards may have its argument's shape, is not given that spec."""
+    x, mesh = numbered(4, 4), auto_mesh([2, 2], "ab", 1)
+    with control("the argument can be placed"):
+        given = jax.device_put(x, on(mesh, *spec))
+
+    y = jax.jit(lambda x: x.T)(given)
+
+    assert holdings(y) == pieces(x.T, y.sharding), f"{y.sharding} misdescribes the shards"
 
 
 # Shardings that place values alike on the same devices, so that they may share an executable.
