@@ -107,6 +107,7 @@ def bare_loop(file: str) -> None:
     """Calls the laws of these ids one after another, with no harness."""
     from jaxconform.kit.cache import configured
 
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # Laws make JAX warn and log, which the harness hides too.
     catalog = load_catalog()
     for case_id in Path(file).read_text().split():
         case = find_case(case_id, catalog, [Backend("cpu", "cpu", 8)])

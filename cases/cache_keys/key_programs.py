@@ -114,6 +114,7 @@ SIGNATURES = {
     ],
     config=KEEP_EVERYTHING,
     full=["part"],
+    slow=True,
 )
 def test_each_part_of_a_signature_is_in_the_key(part):
     """One function with two types, placements or donations gets an entry for each."""

@@ -66,7 +66,7 @@ def test_an_option_has_the_same_effect_by_every_route(option, routes):
     assert got == [want, want], f"{key} gave {got} per compilation and {want} as a flag"
 
 
-@law(GUIDE, env=lambda flag: {"XLA_FLAGS": f"--{KEY}={flag}"}, flag=[False, True])
+@law(GUIDE, env=lambda flag: {"XLA_FLAGS": f"--{KEY}={flag}"}, flag=[False, True], slow=True)
 def test_options_override_only_the_flags_that_they_name(flag):
     """A per-compilation option beats `XLA_FLAGS`, and other options leave the flag in force."""
     result = lambda options: first(jax.jit(new_probe()).lower(INEXACT).compile(options)(INEXACT))

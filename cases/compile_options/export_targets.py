@@ -106,6 +106,7 @@ def test_an_unstable_custom_call_is_exported_only_by_name(inside):
     spec=[("i", "j"), (None, ("j", "i")), ("j",)],
     axes=list(MESHES),
     saved=[False, True],
+    slow=True,
 )
 def test_an_export_keeps_its_shardings_on_other_devices(spec, axes, saved):
     """An export reports its shardings for any mesh of its shape, and runs on that mesh's devices."""

@@ -4,6 +4,7 @@
 # [tool.jaxconform]
 # area = "prng"
 # source = "https://github.com/jax-ml/jax/issues/27702"
+# slow = true
 # ///
 """randint draws each 8-bit integer of its range equally often."""
 

@@ -216,6 +216,7 @@ def test_psum_counts_booleans_and_constants(mapper):
     valid=lambda collective, mapper: mapper == "shard_map" or collective in ("all_to_all", "psum"),
     full=[("collective", "mapper")],
     needs=[SEVERAL],
+    slow=True,
 )
 def test_gradients_of_collectives_are_adjoints(collective, mapper):
     """Pulling `t` back through a linear collective `f` gives the `g` for which `g . x == t . f(x)`."""

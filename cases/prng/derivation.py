@@ -66,6 +66,7 @@ def test_each_key_of_a_batch_is_used_alone(step, jit):
     nesting=["mesh", "vmap_vmap", "pmap_vmap", "vmap_shard_map"],
     needs=[has.devices(nested_devices)],
     full=["nesting"],
+    slow=True,
 )
 def test_folding_in_axis_index_gives_each_member_its_own_key(nesting):
     """A shared key folded with axis_index gives each member the key for its position."""

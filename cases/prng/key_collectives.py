@@ -74,6 +74,7 @@ def test_collectives_move_keys_as_modelled(collective, mapper):
     needs=[EXPLICIT],
     full=["mapper"],
     share=0.6,
+    slow=True,
 )
 def test_every_mapper_moves_every_kind_of_key(collective, mapper, impl):
     """Keys of each implementation pass through collectives under each mapper."""

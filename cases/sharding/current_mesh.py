@@ -44,6 +44,7 @@ KEEPERS = {
     current=list(MESHES),
     needs=[has.devices(2), SET_MESH.when(current=["auto", "explicit"])],
     full=[("operation", "current")],
+    slow=True,
 )
 def test_a_current_mesh_leaves_open_shardings_open(operation, current):
     """Under its own mesh, an array that is given no other sharding keeps its values where they are."""

@@ -28,6 +28,7 @@ SHARDING = stated("https://docs.jax.dev/en/latest/jax.sharding.html")
     form=["named", "gspmd"],
     needs=[has.api("jax.sharding.GSPMDSharding", "jax.extend.sharding.GSPMDSharding").when(form=["gspmd"])],
     full=[("devices", "form"), ("devices", "shift")],
+    slow=True,
 )
 def test_indices_match_the_model(devices, shift, form):
     """The index maps and the shard shape of every sharding describe the model's pieces, at each shape."""

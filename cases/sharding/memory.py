@@ -44,6 +44,7 @@ def memories(x):
     kinds=[("device", "pinned_host"), ("pinned_host", "device"), ("pinned_host", "pinned_host")],
     needs=[DEVICES, HOST, has.api("jax.typeof")],
     full=[("source", "target", "kinds")],
+    slow=True,
 )
 def test_device_put_moves_between_memories(source, target, kinds):
     """An array, its shards and its type are in the memory asked for, wherever it came from."""

@@ -51,7 +51,7 @@ def test_outputs_have_their_out_shardings(devices, partitioner):
         assert_placed(got[i], x + i, s)
 
 
-@law(JIT, devices=[1, 6], given=["numpy", "uncommitted", "committed"], full=[("devices", "given")])
+@law(JIT, devices=[1, 6], given=["numpy", "uncommitted", "committed"], full=[("devices", "given")], slow=True)
 def test_arguments_are_read_by_their_in_shardings(devices, given):
     """Arguments of every sharding keep their values, on the first call and on later ones."""
     x, every = numbered(devices, devices), every_sharding([SHAPES[devices]], shift=1)

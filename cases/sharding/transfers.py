@@ -26,6 +26,7 @@ MAY_ALIAS = has.api("jax.device_put(may_alias)")
     devices=[1, 2, 6],
     valid=lambda source, devices: devices < 6 or source != "uncommitted",
     full=[("source", "devices")],
+    slow=True,
 )
 def test_device_put_spreads_a_whole_array(source, devices):
     """An array from the host or from one device gets the sharding asked for, and each device its piece."""
