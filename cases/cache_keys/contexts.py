@@ -15,6 +15,8 @@ from jaxconform.kit.control import control
 from jaxconform.kit.events import staging_work
 from jaxconform.kit.history import (
     STAGERS,
+    computed_on,
+    has_compute_on_context,
     jaxpr_text,
     result_or_error,
 )
@@ -30,22 +32,11 @@ def tagged(**tags):
     return set_xla_metadata(**tags)
 
 
-def placed(where):
-    from jax.experimental.compute_on import compute_on
-
-    return compute_on(where)
-
-
-def has_compute_on_context():
-    with contextlib.suppress(TypeError):
-        return hasattr(placed("device"), "__enter__")
-
-
 SCOPES = {
     "matmul_precision": lambda i: jax.default_matmul_precision(["tensorfloat32", "highest"][i]),
     "metadata_value": lambda i: tagged(first="same", second="ab"[i]),
     "metadata_name": lambda i: tagged(**{"ab"[i]: "same"}),
-    "compute_on": lambda i: placed(["device", "device_host"][i]),
+    "compute_on": lambda i: computed_on(["device", "device_host"][i]),
     "mesh_name": lambda i: set_mesh(explicit_mesh([1], "ab"[i])),
     "mesh_type": lambda i: set_mesh([auto_mesh, explicit_mesh][i]([1], "a")),
     "legacy_mesh": lambda i: auto_mesh([1], "ab"[i]),

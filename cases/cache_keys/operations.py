@@ -1,6 +1,5 @@
 """Operations that differ in one parameter, which the caches of eager dispatch and of lowering must see."""
 
-import contextlib
 import re
 
 import jax
@@ -9,7 +8,7 @@ import numpy as np
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
-from jaxconform.kit.history import assert_distinct
+from jaxconform.kit.history import assert_distinct, computed_on, has_compute_on_context
 
 NO_HISTORY = invariant("A cache may save work, but not change what an operation gives.")
 
@@ -175,17 +174,6 @@ def test_a_new_function_reads_a_constant_as_it_is_now(dtype, size):
     assert np.asarray(jax.jit(lambda x: x + constant)(0))[0] == 2, "a new function sees the old values"
 
 
-def on_host():
-    from jax.experimental.compute_on import compute_on
-
-    return compute_on("device_host")
-
-
-def has_compute_on_context():
-    with contextlib.suppress(TypeError):
-        return hasattr(on_host(), "__enter__")
-
-
 CARRIERS = {
     "jit": lambda f: jax.jit(f),
     "inline_jit": lambda f: jax.jit(f, inline=True),
@@ -205,7 +193,7 @@ def test_a_reused_trace_keeps_the_scopes_of_its_operations(carrier):
     text = lambda f: jax.jit(lambda x: f(x)).lower(np.ones(2, "float32")).as_text()
 
     def f(x):
-        with on_host():
+        with computed_on("device_host"):
             return jax.lax.sin(x)
 
     with control("the scope shows in the program"):
