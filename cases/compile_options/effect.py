@@ -122,7 +122,7 @@ def test_options_affect_their_own_compilation_alone(shared, order):
     probe = new_probe()
     lowered = jax.jit(probe).lower(INEXACT)
 
-    for value in (*order, order[0], order[1]):
+    for value in order * 2:
         function = SHARED[shared](probe, lowered, None if value is None else {KEY: value})
         for call in ("first", "second"):
             strict = first(function(INEXACT)) != default
