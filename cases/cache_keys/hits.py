@@ -16,6 +16,7 @@ from jaxconform.kit.cache import KEEP_EVERYTHING, entries, persistent_cache
 from jaxconform.kit.control import control
 from jaxconform.kit.events import cache_events
 from jaxconform.kit.history import can_return_to_host, describe, with_layout
+from jaxconform.kit.placement import aligned_zeros
 
 GUIDE = "https://docs.jax.dev/en/latest/persistent_compilation_cache.html"
 
@@ -219,8 +220,7 @@ def test_each_request_is_counted_once():
 )
 def test_a_hit_leaves_a_donated_numpy_argument_alone():
     """An executable from disk that donates its argument does not write into a NumPy array."""
-    memory = np.zeros(256, "float32")
-    x = memory[-memory.ctypes.data % 64 // 4 :][:128]  # Aligned, so that a CPU could use it in place.
+    x = aligned_zeros()
     run = lambda: jax.jit(lambda x: x + 1, donate_argnums=0)(x).block_until_ready()
     with persistent_cache(), control("the second run is a hit, and the first one writes nothing"):
         run()

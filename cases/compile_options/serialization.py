@@ -11,6 +11,7 @@ from jax.sharding import PartitionSpec as P
 from jaxconform import has, invariant, law
 from jaxconform.kit.control import control
 from jaxconform.kit.oracles import INEXACT, ROUTES, STRICT, error_of, first, new_probe
+from jaxconform.kit.placement import aligned_zeros
 from jaxconform.kit.processes import in_fork
 from jaxconform.kit.programs import PROGRAMS, ROW, described
 
@@ -176,8 +177,7 @@ def test_an_executable_that_closes_over_a_ref_is_not_saved():
 )
 def test_donation_leaves_a_numpy_argument_alone(loaded):
     """An executable that donates its argument, loaded or not, does not write into a NumPy array."""
-    memory = np.zeros(256, "float32")
-    x = memory[-memory.ctypes.data % 64 // 4 :][:128]  # Aligned, so that a CPU could use it in place.
+    x = aligned_zeros()
     with control("the program compiles"):
         compiled = jax.jit(lambda x: x + 1, donate_argnums=0).lower(x).compile()
     f = load(serialize(compiled), jax.devices()[:1]) if loaded else compiled

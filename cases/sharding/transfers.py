@@ -8,7 +8,7 @@ from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
 from jaxconform import has, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, device_grid, set_mesh, typed_mesh
-from jaxconform.kit.placement import assert_placed, holdings, numbered
+from jaxconform.kit.placement import aligned_zeros, assert_placed, holdings, numbered
 from jaxconform.kit.shardings import (
     MESH_SHAPES,
     every_sharding,
@@ -285,8 +285,7 @@ def test_device_put_ignores_the_current_mesh(source, context, types):
 )
 def test_a_forced_copy_does_not_follow_a_numpy_array(target):
     """With `may_alias=False`, later writes to a NumPy array do not show in the result."""
-    memory = np.zeros(256, "float32")
-    x = memory[-memory.ctypes.data % 64 // 4 :][:128]  # Aligned, so that a CPU could use it in place.
+    x = aligned_zeros()
     y = jax.device_put(x, PLACES[target](), may_alias=False).block_until_ready()
 
     with control("the source can be written"):

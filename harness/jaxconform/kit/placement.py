@@ -13,6 +13,12 @@ def numbered(*shape: int) -> Any:
     return np.arange(np.prod(shape), dtype="float32").reshape(shape)
 
 
+def aligned_zeros() -> Any:
+    """A NumPy array that is aligned, so that a CPU could use it in place."""
+    memory = np.zeros(256, "float32")
+    return memory[-memory.ctypes.data % 64 // 4 :][:128]
+
+
 def pieces(x: Any, sharding: Any) -> dict[int, Any]:
     """The values of `x` that a `NamedSharding` gives each device id, listed in the mesh's flat order."""
     mesh, held = sharding.mesh, {d.id: x for d in sharding.mesh.devices.flat}
