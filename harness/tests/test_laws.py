@@ -11,8 +11,8 @@ from jaxconform.execute.environment import base_environment
 from jaxconform.execute.executor import Executor
 from jaxconform.execute.processes import Zygote
 from jaxconform.flags import Settings
-from jaxconform.judge.ledger_file import load_ledger
 from jaxconform.judge.symptom import signature
+from jaxconform.ledger.files import load_ledger
 from jaxconform.locations import CASES
 from jaxconform.model import Isolation, Status
 from jaxconform.repro.reproduce import run_script, styles

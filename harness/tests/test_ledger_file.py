@@ -1,12 +1,19 @@
 """Reading overlays, and drafting them."""
 
+import tomllib
+from collections import Counter
+
 import pytest
 
+from jaxconform.declare.corpus import read_script
 from jaxconform.errors import InputError
 from jaxconform.judge.draft import draft_overlay
-from jaxconform.judge.ledger_file import read_entries
+from jaxconform.ledger.files import load_ledger, read_entries
+from jaxconform.locations import CASES, LEDGER
 from samples import result, run_of
 
+BUG = "all_gather_untiled"
+SCRIPT = f"corpus/{BUG}"
 GOOD = 'title = "T"\nsymptom = "S"\nlaws = ["prng/a"]\n'
 
 
@@ -37,3 +44,49 @@ def test_a_drafted_symptom_matches_its_own_failure_alone(tmp_path, message):
     [entry] = read_entries(tmp_path / "draft.toml")
     assert entry.clauses[0].symptom.search(message)
     assert not entry.clauses[0].symptom.search("ValueError: something else")
+
+
+def script_clauses(tmp_path, overlay):
+    (tmp_path / "overlay.toml").write_text(overlay)
+    return load_ledger([tmp_path / "overlay.toml"]).clauses(SCRIPT)
+
+
+def test_a_built_in_entry_implies_its_script_and_takes_its_url():
+    entry = load_ledger().entries[BUG]
+    [law], [script] = entry.clauses[:1], load_ledger().clauses(SCRIPT)
+    assert (script.symptom, script.releases, script.where) == (law.symptom, law.releases, ({},))
+    assert entry.upstream == "https://github.com/jax-ml/jax/issues/23647"
+
+
+def test_an_overlay_that_lists_laws_expects_those_alone(tmp_path):
+    assert script_clauses(tmp_path, f"[{BUG}]\n{GOOD}") == []
+
+
+def test_an_overlay_gives_the_script_its_own_range(tmp_path):
+    also = f'[[{BUG}.also]]\nlaws = ["{SCRIPT}"]\njax = "<0.5"'
+    [clause] = script_clauses(tmp_path, f"[{BUG}]\n{GOOD}{also}")
+    assert [each.text for each in clause.releases] == ["<0.5"]
+
+
+def test_an_entry_with_no_laws_speaks_of_its_script(tmp_path):
+    [clause] = script_clauses(tmp_path, f'[{BUG}]\ntitle = "T"\nsymptom = "S"')
+    assert clause.symptom.pattern == "S"
+
+
+@pytest.mark.parametrize("file", sorted(LEDGER.glob("*.toml")), ids=lambda file: file.stem)
+def test_a_file_of_the_ledger_is_sorted_and_repeats_nothing(file):
+    tables = tomllib.loads(file.read_text())
+    assert list(tables) == sorted(tables)
+    for name, table in tables.items():
+        script = CASES / "corpus" / f"{name}.py"
+        if not script.exists():
+            assert table["laws"][0].startswith(f"{file.stem}/"), f"{name} belongs to another area"
+            continue
+        assert read_script(script).area == file.stem, f"{name} belongs to another area"
+        assert "upstream" not in table, f"give the URL of {name} as the source of its script"
+        assert {"laws": [f"corpus/{name}"]} not in table.get("also", []), f"{name} implies its script"
+
+
+def test_no_two_files_of_the_ledger_share_a_name():
+    names = Counter(entry.name for entry in read_entries(LEDGER))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -9,9 +9,9 @@ import pytest
 from packaging.version import Version
 
 from jaxconform.ids import case_id, label, parse_id
-from jaxconform.judge.ledger import Clause, Entry, Ledger
-from jaxconform.judge.ranges import Range
 from jaxconform.judge.verdict import judge
+from jaxconform.ledger.entries import Clause, Entry, Ledger
+from jaxconform.ledger.ranges import Range
 from jaxconform.model import Attempt, Backend, Case, Isolation, Stage, Status
 from jaxconform.sample.sampler import Space
 

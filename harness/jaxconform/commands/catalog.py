@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from jaxconform.flags import Settings
-from jaxconform.judge.ledger_file import load_ledger
+from jaxconform.ledger.files import load_ledger
 from jaxconform.report.folder import write_files
 from jaxconform.report.manual import pages
 from jaxconform.session.setup import start_zygote

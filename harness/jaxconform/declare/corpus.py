@@ -4,6 +4,7 @@ import ast
 import re
 import tomllib
 from pathlib import Path
+from typing import Any
 
 from packaging.requirements import Requirement
 
@@ -29,12 +30,22 @@ _KEYS = {
 }
 
 
-def read_script(path: Path) -> Law:
-    text = read_text(path, "the corpus script")
+def _header(text: str) -> dict[str, Any]:
     match = HEADER.search(text)
     if match is None:
         raise ValueError("a corpus script starts with a '# /// script' header")
-    header = tomllib.loads("\n".join(line[2:] for line in match[1].splitlines()))
+    return tomllib.loads("\n".join(line[2:] for line in match[1].splitlines()))
+
+
+def script_source(path: Path) -> str | None:
+    """The URL of the report that a script is written from."""
+    facts = _header(read_text(path, "the corpus script")).get("tool", {}).get("jaxconform", {})
+    return facts.get("source") or None
+
+
+def read_script(path: Path) -> Law:
+    text = read_text(path, "the corpus script")
+    header = _header(text)
     facts = header.get("tool", {}).get("jaxconform", {})
     if unknown := facts.keys() - _KEYS:
         raise ValueError(f"[tool.jaxconform] has the unknown keys {sorted(unknown)}")

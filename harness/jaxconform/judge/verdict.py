@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from jaxconform.declare.basis import OBSERVED
-from jaxconform.judge.ledger import Clause, Ledger
+from jaxconform.ledger.entries import Clause, Ledger
 from jaxconform.model import Attempt, Case, Outcome, Status
 
 

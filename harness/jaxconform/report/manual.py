@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from jaxconform.declare.catalog import load_catalog
 from jaxconform.declare.law import CORPUS, Law
-from jaxconform.judge.ledger import Ledger
+from jaxconform.ledger.entries import Ledger
 from jaxconform.report.document import prose_markdown
 
 _GENERATED = "`jaxconform catalog --out docs` writes this page"

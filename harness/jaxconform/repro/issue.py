@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from jaxconform.declare.basis import Basis
-from jaxconform.judge.ledger import Entry
+from jaxconform.ledger.entries import Entry
 from jaxconform.model import Stage
 from jaxconform.privacy import anonymize, jax_variables
 from jaxconform.report.document import fenced, prose_markdown

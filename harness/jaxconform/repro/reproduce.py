@@ -11,9 +11,9 @@ from jaxconform.declare.catalog import load_catalog, load_file
 from jaxconform.execute.environment import CPU_DEVICES, DEVICE_FLAG
 from jaxconform.execute.executor import Executor
 from jaxconform.execute.processes import ChildLost, Zygote
-from jaxconform.judge.ledger import Entry
 from jaxconform.judge.symptom import signature
 from jaxconform.judge.verdict import judge
+from jaxconform.ledger.entries import Entry
 from jaxconform.model import Attempt, Case, Status
 from jaxconform.privacy import anonymize, jax_variables
 from jaxconform.repro.script import Style, emit, script_variables

@@ -12,7 +12,7 @@ from jaxconform.declare.law import Law
 from jaxconform.errors import InputError, suggestion
 from jaxconform.flags import Settings
 from jaxconform.ids import case_id, label, parse_id
-from jaxconform.judge.ledger import Ledger
+from jaxconform.ledger.entries import Ledger
 from jaxconform.model import Backend, Case, Params
 from jaxconform.sample.sampler import Space
 from jaxconform.text import plural

@@ -13,8 +13,8 @@ from jaxconform.execute.inventory import read_inventory
 from jaxconform.execute.processes import ChildLost, Zygote
 from jaxconform.flags import Settings
 from jaxconform.ids import parse_id
-from jaxconform.judge.ledger import Ledger
-from jaxconform.judge.ledger_file import load_ledger
+from jaxconform.ledger.entries import Ledger
+from jaxconform.ledger.files import load_ledger
 from jaxconform.sample.plan import Plan, make_plan
 
 

@@ -1,0 +1,1 @@
+"""The ledger of known failures: its entries, their files and their matching."""

@@ -1,0 +1,101 @@
+"""The entries of the ledger, and which cases they speak of."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from jaxconform.declare.law import Law
+from jaxconform.errors import InputError, suggestion
+from jaxconform.ids import label
+from jaxconform.ledger.ranges import Range
+from jaxconform.model import Case, Params
+
+Table = Mapping[str, tuple[str, ...]]
+"""The labels allowed on some axes."""
+
+
+def _matches(table: Table, params: Params) -> bool:
+    return all(label(params[axis]) in labels for axis, labels in table.items())
+
+
+@dataclass(frozen=True)
+class Clause:
+    """One place where a bug shows."""
+
+    bug: str
+    file: Path
+    laws: tuple[str, ...]
+    symptom: re.Pattern[str]
+    releases: tuple[Range, ...] = ()
+    where: tuple[Table, ...] = ({},)
+    unless: tuple[Table, ...] = ()
+    backends: tuple[str, ...] = ()
+    intermittent: str = ""
+
+    def covers(self, params: Params) -> bool:
+        return any(_matches(table, params) for table in self.where) and not any(
+            _matches(table, params) for table in self.unless
+        )
+
+    def expects(self, case: Case, release: str) -> bool:
+        return (
+            self.covers(case.params)
+            and (not self.backends or any(map(case.backend.answers_to, self.backends)))
+            and (not self.releases or any(release in each for each in self.releases))
+        )
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    title: str
+    upstream: str | None
+    workaround: str | None
+    clauses: tuple[Clause, ...]
+
+    def ranges(self, law: str) -> list[str]:
+        """The releases on which it shows in that law, or else in its first. Empty means all."""
+        clauses = [each for each in self.clauses if law in each.laws] or self.clauses[:1]
+        if not all(clause.releases for clause in clauses):
+            return []
+        return list(dict.fromkeys(each.text for clause in clauses for each in clause.releases))
+
+
+class Ledger:
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        """A later entry replaces an earlier one of the same name."""
+        self.entries = {entry.name: entry for entry in entries}
+        self._by_law: dict[str, list[Clause]] = defaultdict(list)
+        for entry in self.entries.values():
+            for clause in entry.clauses:
+                for law in clause.laws:
+                    self._by_law[law].append(clause)
+
+    def clauses(self, law: str) -> list[Clause]:
+        return self._by_law.get(law, [])
+
+    def expecting(self, case: Case, release: str) -> list[Clause]:
+        return [clause for clause in self.clauses(case.law) if clause.expects(case, release)]
+
+    def validate(self, catalog: Mapping[str, Law]) -> None:
+        """Refuses a name that nothing has: the entry would silently match no case."""
+        for name, clauses in self._by_law.items():
+            for clause in clauses:
+                if problem := _unknown_name(clause, name, catalog):
+                    raise InputError(f"in the ledger {clause.file}, [{clause.bug}]: {problem}")
+
+
+def _unknown_name(clause: Clause, name: str, catalog: Mapping[str, Law]) -> str | None:
+    if name not in catalog:
+        return f"there is no law {name}.{suggestion(name, catalog)}"
+    law = catalog[name]
+    for table in (*clause.where, *clause.unless):
+        for axis, labels in table.items():
+            if axis not in law.axes:
+                return f"{name} has no axis {axis}.{suggestion(axis, law.axes)}"
+            known = [label(value) for value in law.axes[axis]]
+            if axis not in law.swept and (unknown := set(labels) - set(known)):
+                return f"the axis {axis} of {name} has no value {min(unknown)}; it has {', '.join(known)}"
+    return None

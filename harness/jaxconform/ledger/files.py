@@ -1,0 +1,120 @@
+"""Reading the ledger and its overlays from TOML."""
+
+import re
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from jaxconform.declare.corpus import script_source
+from jaxconform.declare.law import CORPUS
+from jaxconform.errors import InputError, suggestion
+from jaxconform.ids import label
+from jaxconform.ledger.entries import Clause, Entry, Ledger, Table
+from jaxconform.ledger.ranges import Range
+from jaxconform.locations import CASES, LEDGER
+from jaxconform.text import read_text
+
+_INHERITED = ("jax", "symptom", "backends", "intermittent")
+_CLAUSE_KEYS = ("laws", "where", "unless", *_INHERITED)
+_ENTRY_KEYS = ("title", "upstream", "workaround", "also", *_CLAUSE_KEYS)
+
+
+def _checked(table: object, keys: Sequence[str]) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise ValueError("expected a table")
+    for key in table:
+        if key not in keys:
+            raise ValueError(f"unknown key {key!r}.{suggestion(key, keys)}")
+    return table
+
+
+def _text(table: Mapping[str, Any], key: str, required: bool = False) -> str:
+    value = table.get(key, "")
+    if not isinstance(value, str) or (not value.strip() and (required or key in table)):
+        raise ValueError(f"{key} must be a string that is not empty")
+    return value
+
+
+def _list(table: Mapping[str, Any], key: str, kind: type) -> list[Any]:
+    """The values under `key`, where one value may stand for a list of one."""
+    if key not in table:
+        return []
+    values = table[key] if isinstance(table[key], list) else [table[key]]
+    if not values or not all(isinstance(value, kind) for value in values):
+        raise ValueError(
+            f"{key} must list at least one {'table' if kind is dict else 'value of the right type'}"
+        )
+    return list(values)
+
+
+def _tables(table: Mapping[str, Any], key: str) -> tuple[Table, ...]:
+    return tuple(
+        {axis: tuple(map(label, _list(each, axis, object))) for axis in each}
+        for each in _list(table, key, dict)
+    )
+
+
+def _clause(name: str, file: Path, table: Mapping[str, Any]) -> Clause:
+    if "laws" not in table:
+        raise ValueError("laws is missing; list the laws that fail")
+    try:
+        symptom = re.compile(_text(table, "symptom", required=True), re.DOTALL)
+    except (re.error, OverflowError) as error:
+        raise ValueError(f"symptom is not a regular expression: {error}") from None
+    if symptom.search(""):
+        raise ValueError("symptom matches an empty message, so it would hide any failure")
+    return Clause(
+        bug=name,
+        file=file,
+        laws=tuple(_list(table, "laws", str)),
+        symptom=symptom,
+        releases=tuple(map(Range.parse, _list(table, "jax", str))),
+        where=_tables(table, "where") or ({},),
+        unless=_tables(table, "unless"),
+        backends=tuple(_list(table, "backends", str)),
+        intermittent=_text(table, "intermittent"),
+    )
+
+
+def _entry(name: str, file: Path, raw: object) -> Entry:
+    table = _checked(raw, _ENTRY_KEYS)
+    inherited = {key: table[key] for key in _INHERITED if key in table}
+    more = [{**inherited, **_checked(each, _CLAUSE_KEYS)} for each in _list(table, "also", dict)]
+    upstream = _text(table, "upstream") or None
+    script, script_name = CASES / CORPUS / f"{name}.py", f"{CORPUS}/{name}"
+    # An overlay that lists laws means those alone: its backend may not fail the script.
+    if (file.parent == LEDGER or "laws" not in table) and script.is_file():
+        upstream = upstream or script_source(script)
+        if "laws" not in table:
+            table = {**table, "laws": [script_name]}
+        elif not any(script_name in _list(each, "laws", str) for each in (table, *more)):
+            more.append({**inherited, "laws": [script_name]})
+    return Entry(
+        name=name,
+        title=_text(table, "title", required=True),
+        upstream=upstream,
+        workaround=_text(table, "workaround") or None,
+        clauses=tuple(_clause(name, file, each) for each in (table, *more)),
+    )
+
+
+def read_entries(file: Path) -> list[Entry]:
+    """The entries of one file, or of each file of the built-in ledger's folder."""
+    if file == LEDGER:
+        return [entry for each in sorted(file.glob("*.toml")) for entry in read_entries(each)]
+    try:
+        document = tomllib.loads(read_text(file, "the ledger"))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"the ledger {file} is not valid TOML: {error}") from None
+    entries = []
+    for name, table in document.items():
+        try:
+            entries.append(_entry(name, file, table))
+        except (ValueError, TypeError) as error:
+            raise InputError(f"in the ledger {file}, [{name}]: {error}") from None
+    return entries
+
+
+def load_ledger(overlays: Sequence[Path] = ()) -> Ledger:
+    return Ledger(entry for file in (LEDGER, *overlays) for entry in read_entries(file))
