@@ -105,7 +105,7 @@ def skip_slow() -> None:
 
 def bare_loop(file: str) -> None:
     """Calls the laws of these ids one after another, with no harness."""
-    from jaxconform.kit.cache import configured
+    from jaxconform.kit.settings import configured
 
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # Laws make JAX warn and log, which the harness hides too.
     catalog = load_catalog()

@@ -9,13 +9,7 @@ import numpy as np
 
 from jaxconform import invariant, law, observed, stated
 from jaxconform.kit.control import control
-from jaxconform.kit.history import (
-    STAGERS,
-    assert_distinct,
-    assert_same_when_warm,
-    cold_results,
-    jaxpr_text,
-)
+from jaxconform.kit.history import STAGERS, assert_same_when_warm, assert_told_apart, cold_results, jaxpr_text
 
 NO_HISTORY = invariant("A cache may save work, but not change what a call does.")
 JIT_GUIDE = "https://docs.jax.dev/en/latest/jit-compilation.html#jit-and-caching"
@@ -58,7 +52,7 @@ def test_calls_tell_argument_types_apart(change, passed):
     )
     variants = TYPES[change]()
     with control("the arguments differ in type"):
-        assert_distinct([types(x) for x in variants])
+        assert_told_apart([types(x) for x in variants])
 
     for x in 2 * variants:
         got = f(0, x) if passed == "position" else f(0, x=x)
@@ -94,7 +88,7 @@ def test_staged_functions_tell_weak_types_apart(stager, first):
 
     cold = cold_results(call, variants)
     with control("weak and strong scalars promote differently"):
-        assert_distinct(cold)
+        assert_told_apart(cold)
     assert_same_when_warm(call, variants, cold)
 
 
@@ -145,7 +139,7 @@ def test_static_arguments_are_told_apart(route, change, staged):
 
     cold = cold_results(call, variants)
     with control("the static argument changes the result"):
-        assert_distinct(cold)
+        assert_told_apart(cold)
     assert_same_when_warm(call, variants, cold)
 
 
@@ -161,5 +155,5 @@ def test_equal_static_arguments_that_act_differently_are_told_apart(variants):
 
     cold = cold_results(call, values)
     with control("the static argument changes the result"):
-        assert_distinct(cold)
+        assert_told_apart(cold)
     assert_same_when_warm(call, values, cold)

@@ -7,9 +7,9 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.cache import configured
 from jaxconform.kit.control import control
-from jaxconform.kit.history import result_or_error
+from jaxconform.kit.errors import result_or_error
+from jaxconform.kit.settings import configured
 
 FLAGS = "https://docs.jax.dev/en/latest/debugging/flags.html"
 

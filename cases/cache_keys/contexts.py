@@ -10,18 +10,14 @@ from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.cache import configured
 from jaxconform.kit.control import control
+from jaxconform.kit.errors import result_or_error
 from jaxconform.kit.events import staging_work
-from jaxconform.kit.history import (
-    STAGERS,
-    computed_on,
-    has_compute_on_context,
-    jaxpr_text,
-    result_or_error,
-)
+from jaxconform.kit.history import STAGERS, jaxpr_text
 from jaxconform.kit.mappers import shard_map
+from jaxconform.kit.memory import computed_on, has_compute_on_context
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
+from jaxconform.kit.settings import configured
 
 NO_HISTORY = invariant("A cache may save work, but not change what a call does.")
 

@@ -11,8 +11,8 @@ import numpy as np
 from jaxconform import invariant, law, observed, stated
 from jaxconform.kit.cache import EMBED_CONSTANTS, KEEP_EVERYTHING, entries, persistent_cache
 from jaxconform.kit.control import control
+from jaxconform.kit.errors import result_or_error
 from jaxconform.kit.events import cache_events
-from jaxconform.kit.history import result_or_error
 
 OPTIONS = "https://docs.jax.dev/en/latest/config_options.html"
 

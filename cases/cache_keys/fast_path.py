@@ -13,7 +13,7 @@ from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
-from jaxconform.kit.history import result_or_error
+from jaxconform.kit.errors import result_or_error
 from jaxconform.kit.meshes import explicit_mesh
 
 JIT_GUIDE = "https://docs.jax.dev/en/latest/jit-compilation.html#jit-and-caching"

@@ -12,11 +12,12 @@ from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
+from jaxconform.kit.arrays import aligned_zeros
 from jaxconform.kit.cache import KEEP_EVERYTHING, entries, persistent_cache
 from jaxconform.kit.control import control
 from jaxconform.kit.events import cache_events
-from jaxconform.kit.history import can_return_to_host, describe, with_layout
-from jaxconform.kit.placement import aligned_zeros
+from jaxconform.kit.history import describe
+from jaxconform.kit.memory import can_return_to_host, with_layout
 
 GUIDE = "https://docs.jax.dev/en/latest/persistent_compilation_cache.html"
 

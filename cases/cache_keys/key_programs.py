@@ -8,7 +8,7 @@ from jax.sharding import PartitionSpec as P
 from jaxconform import has, law, stated
 from jaxconform.kit.cache import EMBED_CONSTANTS, KEEP_EVERYTHING, added_entries, entries, persistent_cache
 from jaxconform.kit.control import control
-from jaxconform.kit.history import can_return_to_host, with_layout
+from jaxconform.kit.memory import can_return_to_host, with_layout
 from jaxconform.kit.meshes import auto_mesh
 
 KEY_PARTS = stated("https://docs.jax.dev/en/latest/persistent_compilation_cache.html#how-it-works")

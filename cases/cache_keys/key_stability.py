@@ -16,11 +16,12 @@ from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.cache import KEEP_EVERYTHING, added_entries, configured, entries, persistent_cache
+from jaxconform.kit.cache import KEEP_EVERYTHING, added_entries, entries, persistent_cache
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import shard_map
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.processes import in_new_interpreter
+from jaxconform.kit.settings import configured
 
 GUIDE = "https://docs.jax.dev/en/latest/persistent_compilation_cache.html"
 XLA_CACHES = "jax_persistent_cache_enable_xla_caches"

@@ -10,11 +10,12 @@ import numpy as np
 from jax.experimental import checkify
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.cache import configured
 from jaxconform.kit.control import control
+from jaxconform.kit.errors import result_or_error
 from jaxconform.kit.events import staging_work
-from jaxconform.kit.history import STAGERS, jaxpr_text, result_or_error
+from jaxconform.kit.history import STAGERS, jaxpr_text
 from jaxconform.kit.mappers import MAPPERS
+from jaxconform.kit.settings import configured
 
 CLEAR_CACHES = "https://docs.jax.dev/en/latest/_autosummary/jax.clear_caches.html"
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
-from jaxconform.kit.history import assert_distinct, computed_on, has_compute_on_context
+from jaxconform.kit.history import assert_told_apart
+from jaxconform.kit.memory import computed_on, has_compute_on_context
 
 NO_HISTORY = invariant("A cache may save work, but not change what an operation gives.")
 
@@ -72,7 +73,7 @@ def test_operations_tell_their_parameters_apart(operation, route):
     exactly = lambda results: [repr(np.asarray(result)) for result in results]
     with control("the parameter changes the result"):
         want = exactly(model(x, parameter) for parameter in parameters)
-        assert_distinct(want)
+        assert_told_apart(want)
 
     jax.clear_caches()
     each = lambda x: [op(x, parameter) for parameter in parameters]

@@ -11,7 +11,7 @@ import numpy as np
 from jaxconform import has, invariant, law, swept
 from jaxconform.kit.cache import KEEP_EVERYTHING, entries, persistent_cache
 from jaxconform.kit.control import control
-from jaxconform.kit.history import result_or_error
+from jaxconform.kit.errors import result_or_error
 
 LEFT_ALONE = [
     # These choose backends, reach other hosts, or start the profiler.

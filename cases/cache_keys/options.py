@@ -5,16 +5,10 @@ import jax.numpy as jnp
 import numpy as np
 
 from jaxconform import invariant, law
-from jaxconform.kit.cache import configured
 from jaxconform.kit.control import control
-from jaxconform.kit.history import (
-    STAGERS,
-    assert_distinct,
-    assert_same_when_warm,
-    cold_results,
-    jaxpr_text,
-    result_or_error,
-)
+from jaxconform.kit.errors import result_or_error
+from jaxconform.kit.history import STAGERS, assert_same_when_warm, assert_told_apart, cold_results, jaxpr_text
+from jaxconform.kit.settings import configured
 
 NO_HISTORY = invariant("A cache may save work, but not change what a call does.")
 
@@ -65,7 +59,7 @@ def test_results_follow_the_current_options(option, entry, switch):
 
     cold = cold_results(call, VALUES[option])
     with control("the option changes the result"):
-        assert_distinct(cold)
+        assert_told_apart(cold)
     assert_same_when_warm(call, VALUES[option], cold)
 
 
@@ -87,5 +81,5 @@ def test_staged_functions_follow_the_current_options(stager, option):
 
     with control("the option changes the trace"):
         cold = [jax.clear_caches() or call(value) for value in VALUES[option]]
-        assert_distinct(cold)
+        assert_told_apart(cold)
     assert [call(value) for value in VALUES[option]] == cold, f"a trace outlives a change of {option}"

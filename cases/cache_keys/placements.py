@@ -7,12 +7,8 @@ from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
-from jaxconform.kit.history import (
-    assert_distinct,
-    assert_same_when_warm,
-    cold_results,
-    with_layout,
-)
+from jaxconform.kit.history import assert_same_when_warm, assert_told_apart, cold_results
+from jaxconform.kit.memory import with_layout
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh
 
 NO_HISTORY = invariant("A cache may save work, but not change what a call does.")
@@ -71,7 +67,7 @@ def test_calls_tell_placements_apart(change, use):
 
     cold = cold_results(call, variants)
     with control("the placements differ"):
-        assert_distinct(cold)
+        assert_told_apart(cold)
     assert_same_when_warm(call, variants, cold)
 
 

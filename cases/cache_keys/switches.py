@@ -11,10 +11,11 @@ import numpy as np
 from jax.experimental.compilation_cache import compilation_cache
 
 from jaxconform import has, law, stated
-from jaxconform.kit.cache import KEEP_EVERYTHING, added_entries, configured, entries, persistent_cache
+from jaxconform.kit.cache import KEEP_EVERYTHING, added_entries, entries, persistent_cache
 from jaxconform.kit.control import control
+from jaxconform.kit.errors import result_or_error
 from jaxconform.kit.events import cache_events
-from jaxconform.kit.history import result_or_error
+from jaxconform.kit.settings import configured
 
 GUIDE = "https://docs.jax.dev/en/latest/persistent_compilation_cache.html"
 OPTIONS = "https://docs.jax.dev/en/latest/config_options.html"

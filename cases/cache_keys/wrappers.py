@@ -10,15 +10,9 @@ from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law
 from jaxconform.kit.control import control
-from jaxconform.kit.history import (
-    assert_distinct,
-    assert_same_when_warm,
-    can_return_to_host,
-    cold_results,
-    jaxpr_text,
-    with_layout,
-)
+from jaxconform.kit.history import assert_same_when_warm, assert_told_apart, cold_results, jaxpr_text
 from jaxconform.kit.mappers import shard_map
+from jaxconform.kit.memory import can_return_to_host, with_layout
 from jaxconform.kit.meshes import auto_mesh
 
 NO_HISTORY = invariant("A cache may save work, but not change what a call does.")
@@ -84,7 +78,7 @@ def test_jit_settings_are_told_apart(setting, use):
     variants = JIT_SETTINGS[setting]()
     cold = cold_results(call, variants)
     with control("the setting changes the result"):
-        assert_distinct(cold)
+        assert_told_apart(cold)
     assert_same_when_warm(call, variants, cold)
 
 
@@ -100,7 +94,7 @@ def test_nested_jits_keep_their_own_settings(setting, inline):
     nested = lambda *every: jax.jit(lambda x: [jax.jit(g, inline=inline, **each)(x, x) for each in every])
     a, b = JIT_SETTINGS[setting]()
     with control("the setting shows in the program"):
-        assert_distinct(alike := [nested(each, each).lower(x).as_text() for each in (a, b)])
+        assert_told_apart(alike := [nested(each, each).lower(x).as_text() for each in (a, b)])
 
     assert nested(a, b).lower(x).as_text() not in alike, "one jit is lowered with the other's settings"
 
@@ -117,7 +111,7 @@ def test_jit_signatures_are_told_apart(setting):
 
     cold = cold_results(call, values[setting])
     with control("the setting changes the program"):
-        assert_distinct(cold)
+        assert_told_apart(cold)
     assert_same_when_warm(call, values[setting], cold)
 
 
@@ -167,7 +161,7 @@ def test_map_settings_are_told_apart(setting):
 
     cold = cold_results(call, [0, 1])
     with control("the setting changes the result"):
-        assert_distinct(cold)
+        assert_told_apart(cold)
     assert_same_when_warm(call, [0, 1], cold)
 
 
@@ -213,7 +207,7 @@ def test_transformations_are_told_apart(change, inner):
 
     cold = cold_results(call, range(len(functions)))
     with control("the setting changes the program"):
-        assert_distinct(cold)
+        assert_told_apart(cold)
     assert_same_when_warm(call, range(len(functions)), cold)
 
 
@@ -234,7 +228,7 @@ def test_loop_settings_are_told_apart(setting):
 
     cold = cold_results(call, [0, 1])
     with control("the setting changes the result"):
-        assert_distinct(cold)
+        assert_told_apart(cold)
     assert_same_when_warm(call, [0, 1], cold)
 
 
@@ -255,5 +249,5 @@ def test_lowerings_are_told_apart(change):
 
     cold = cold_results(call, [True, False])
     with control("the two lowerings differ"):
-        assert_distinct(cold)
+        assert_told_apart(cold)
     assert_same_when_warm(call, [True, False], cold)

@@ -6,9 +6,10 @@ from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
+from jaxconform.kit.compiler_options import STRICT
 from jaxconform.kit.control import control
+from jaxconform.kit.errors import error_of
 from jaxconform.kit.meshes import auto_mesh
-from jaxconform.kit.oracles import STRICT, error_of
 from jaxconform.kit.programs import PROGRAMS, ROW, described
 
 AOT = stated("https://docs.jax.dev/en/latest/aot.html")

@@ -9,7 +9,7 @@ import numpy as np
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.clients import register_cpu_clients
 from jaxconform.kit.control import control
-from jaxconform.kit.oracles import error_of
+from jaxconform.kit.errors import error_of
 
 CONFIG = stated("https://docs.jax.dev/en/latest/config_options.html")
 FACTORIES = has.api("jax.extend.backend.register_backend_factory")

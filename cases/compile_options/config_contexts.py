@@ -13,7 +13,7 @@ import numpy as np
 
 from jaxconform import has, invariant, law, stated, swept
 from jaxconform.kit.control import control
-from jaxconform.kit.oracles import error_of
+from jaxconform.kit.errors import error_of
 from jaxconform.kit.settings import context_names, option_of, other_values
 
 SOURCE = stated("https://github.com/jax-ml/jax/blob/main/jax/_src/config.py")

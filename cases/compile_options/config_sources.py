@@ -8,7 +8,7 @@ import jax
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
-from jaxconform.kit.oracles import error_of
+from jaxconform.kit.errors import error_of
 from jaxconform.kit.processes import in_new_interpreter
 from jaxconform.kit.settings import other_values
 

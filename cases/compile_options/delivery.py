@@ -11,9 +11,7 @@ from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.control import control
-from jaxconform.kit.meshes import auto_mesh
-from jaxconform.kit.oracles import (
+from jaxconform.kit.compiler_options import (
     INEXACT,
     ROUTES,
     STRICT,
@@ -22,6 +20,8 @@ from jaxconform.kit.oracles import (
     get_compile_options,
     new_copy,
 )
+from jaxconform.kit.control import control
+from jaxconform.kit.meshes import auto_mesh
 
 GUIDE = stated("https://github.com/jax-ml/jax/blob/main/docs/new_docs/201/controlling-xla.md")
 CONFIG = stated("https://docs.jax.dev/en/latest/config_options.html")

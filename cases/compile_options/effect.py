@@ -10,8 +10,8 @@ import numpy as np
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import use_persistent_cache
+from jaxconform.kit.compiler_options import INEXACT, ROUTES, STRICT, first, new_copy, new_probe, usual_result
 from jaxconform.kit.control import control
-from jaxconform.kit.oracles import INEXACT, ROUTES, STRICT, first, new_copy, new_probe, usual_result
 from jaxconform.kit.processes import in_fork
 
 GUIDE = stated("https://github.com/jax-ml/jax/blob/main/docs/new_docs/201/controlling-xla.md")

@@ -7,7 +7,7 @@ from jax import export
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
-from jaxconform.kit.oracles import error_of
+from jaxconform.kit.errors import error_of
 from jaxconform.kit.processes import in_fork
 from jaxconform.kit.programs import PROGRAMS, ROW, described, reloaded
 

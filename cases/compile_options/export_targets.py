@@ -11,8 +11,8 @@ from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, law, stated
 from jaxconform.kit.control import control
+from jaxconform.kit.errors import error_of
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh
-from jaxconform.kit.oracles import error_of
 from jaxconform.kit.programs import ROW, WORDS, described, reloaded
 
 EXPORT = stated("https://docs.jax.dev/en/latest/export/export.html")

@@ -7,9 +7,9 @@ from jax.sharding import NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
+from jaxconform.kit.compiler_options import STRICT
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import explicit_mesh
-from jaxconform.kit.oracles import STRICT
 from jaxconform.kit.programs import ROW
 
 INSPECTIONS = {

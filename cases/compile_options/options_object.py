@@ -11,8 +11,9 @@ import numpy as np
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import use_persistent_cache
+from jaxconform.kit.compiler_options import INEXACT, STRICT, fields, first, get_compile_options
 from jaxconform.kit.control import control
-from jaxconform.kit.oracles import INEXACT, STRICT, error_of, fields, first, get_compile_options
+from jaxconform.kit.errors import error_of
 
 DOCSTRING = stated("https://github.com/jax-ml/jax/blob/main/jax/_src/compiler.py")
 

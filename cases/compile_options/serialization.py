@@ -9,9 +9,10 @@ from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law
+from jaxconform.kit.arrays import aligned_zeros
+from jaxconform.kit.compiler_options import INEXACT, ROUTES, STRICT, first, new_probe
 from jaxconform.kit.control import control
-from jaxconform.kit.oracles import INEXACT, ROUTES, STRICT, error_of, first, new_probe
-from jaxconform.kit.placement import aligned_zeros
+from jaxconform.kit.errors import error_of
 from jaxconform.kit.processes import in_fork
 from jaxconform.kit.programs import PROGRAMS, ROW, described
 

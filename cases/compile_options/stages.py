@@ -7,9 +7,10 @@ from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
+from jaxconform.kit.compiler_options import STRICT, compiler_requests
 from jaxconform.kit.control import control
+from jaxconform.kit.errors import error_of
 from jaxconform.kit.meshes import auto_mesh
-from jaxconform.kit.oracles import STRICT, compiler_requests, error_of
 from jaxconform.kit.programs import PROGRAMS, ROW
 
 STAGES = stated("https://github.com/jax-ml/jax/blob/main/jax/_src/stages.py")

@@ -7,9 +7,9 @@ from jax.sharding import Mesh
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
+from jaxconform.kit.compiler_options import INEXACT, STRICT, compiler_requests, new_copy
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import shard_map
-from jaxconform.kit.oracles import INEXACT, STRICT, compiler_requests, new_copy
 
 GUIDE = stated("https://github.com/jax-ml/jax/blob/main/docs/new_docs/201/controlling-xla.md")
 JIT_OPTIONS = has.api("jax.jit(compiler_options)")

@@ -4,15 +4,8 @@ import jax
 import numpy as np
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.collectives import (
-    ARITHMETIC,
-    CALLS,
-    COLLECTIVES,
-    MODELS,
-    assert_distinct,
-    assert_same,
-    numbers,
-)
+from jaxconform.kit.arrays import assert_no_repeats, assert_same, shuffled
+from jaxconform.kit.collectives import ARITHMETIC, CALLS, COLLECTIVES, MODELS
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import MAPPERS, member_count
 
@@ -44,9 +37,9 @@ PRIMITIVE = [
 def test_collectives_match_their_models(collective, mapper):
     """Each member gets what the collective's documentation says."""
     n = member_count(mapper)
-    x, calls = numbers(n, n, 2 * n, n), CALLS[collective](n)
+    x, calls = shuffled(n, n, 2 * n, n), CALLS[collective](n)
     with control("a misplaced value would show"):
-        assert_distinct(x)
+        assert_no_repeats(x)
 
     results = MAPPERS[mapper](lambda x: [COLLECTIVES[collective](x, "i", **call) for call in calls], n)(x)
 
@@ -65,9 +58,9 @@ def test_collectives_match_their_models(collective, mapper):
 )
 def test_every_mapper_runs_collectives_alike(collective, mapper, devices):
     """A collective means the same under pmap, without jit, without checks and on Explicit axes."""
-    x, call = numbers(devices, devices, 2 * devices, devices), CALLS[collective](devices)[-1]
+    x, call = shuffled(devices, devices, 2 * devices, devices), CALLS[collective](devices)[-1]
     with control("a misplaced value would show"):
-        assert_distinct(x)
+        assert_no_repeats(x)
 
     got = MAPPERS[mapper](lambda x: COLLECTIVES[collective](x, "i", **call), devices)(jax.device_put(x))
 
@@ -82,9 +75,9 @@ def test_every_mapper_runs_collectives_alike(collective, mapper, devices):
 )
 def test_collectives_follow_the_mapped_dimension(collective):
     """A collective over a vmapped axis gives the same result whichever dimension is mapped."""
-    x, calls = numbers(3, 3, 6, 3), CALLS[collective](3)[-2:]
+    x, calls = shuffled(3, 3, 6, 3), CALLS[collective](3)[-2:]
     with control("a misplaced value would show"):
-        assert_distinct(x)
+        assert_no_repeats(x)
 
     f = lambda x: [COLLECTIVES[collective](x, "i", **call) for call in calls]
     moved = {dim: np.moveaxis(x, 0, dim) for dim in (1, 3)}
@@ -107,9 +100,9 @@ def test_collectives_follow_the_mapped_dimension(collective):
 def test_an_unrelated_vmap_passes_through_collectives(collective, mapper):
     """A vmap that a collective does not name may map any dimension of its operand, or none."""
     n = member_count(mapper)
-    x, call = numbers(2, n, n, 2 * n, n), CALLS[collective](n)[-1]
+    x, call = shuffled(2, n, n, 2 * n, n), CALLS[collective](n)[-1]
     with control("a misplaced value would show"):
-        assert_distinct(x)
+        assert_no_repeats(x)
 
     f = lambda x: COLLECTIVES[collective](x, "i", **call)
     batched = lambda x: {dim: jax.vmap(f, dim)(jax.numpy.moveaxis(x, 0, dim)) for dim in range(4)}
@@ -133,9 +126,9 @@ def test_an_unrelated_vmap_passes_through_collectives(collective, mapper):
 def test_collectives_accept_a_value_that_members_share(collective, mapper):
     """An operand that is not mapped counts once for each member."""
     n = member_count(mapper)
-    shared, calls = numbers(n, 2 * n, n), CALLS[collective](n)[-2:]
+    shared, calls = shuffled(n, 2 * n, n), CALLS[collective](n)[-2:]
     with control("a misplaced value would show"):
-        assert_distinct(shared)
+        assert_no_repeats(shared)
 
     f = lambda _: [COLLECTIVES[collective](jax.numpy.asarray(shared), "i", **call) for call in calls]
     results = MAPPERS[mapper](f, n)(np.zeros(n))
@@ -161,9 +154,9 @@ FROM_THE_END = {
 def test_negative_dimensions_count_from_the_end(collective, mapper):
     """A negative dimension given to a collective counts from the end, as in NumPy."""
     n = member_count(mapper)
-    x, call = numbers(n, n, 2 * n, n), FROM_THE_END[collective]
+    x, call = shuffled(n, n, 2 * n, n), FROM_THE_END[collective]
     with control("a misplaced value would show"):
-        assert_distinct(x)
+        assert_no_repeats(x)
 
     got = MAPPERS[mapper](lambda x: COLLECTIVES[collective](x, "i", **call), n)(x)
 
@@ -181,7 +174,7 @@ def test_negative_dimensions_count_from_the_end(collective, mapper):
 def test_reductions_are_exact_on_integers(collective, mapper, dtype):
     """Integers keep their type and every bit through a reduction, the top bit included."""
     n = member_count(mapper)
-    x, call = (numbers(n, n, 2 * n, n, dtype="uint32") * 0x9E3779B1).astype(dtype), CALLS[collective](n)[0]
+    x, call = (shuffled(n, n, 2 * n, n, dtype="uint32") * 0x9E3779B1).astype(dtype), CALLS[collective](n)[0]
     with control("the values do not fit in a float"):
         assert (x.astype("float32").astype("int64") != x).any(), "they all fit"
 
@@ -221,11 +214,11 @@ def test_psum_counts_booleans_and_constants(mapper):
 def test_gradients_of_collectives_are_adjoints(collective, mapper):
     """Pulling `t` back through a linear collective `f` gives the `g` for which `g . x == t . f(x)`."""
     n = member_count(mapper)
-    x, call = numbers(n, n, 2 * n, n), CALLS[collective](n)[-1]
+    x, call = shuffled(n, n, 2 * n, n), CALLS[collective](n)[-1]
     y = MODELS[collective](x, **call)
-    t = numbers(*y.shape)[::-1]
+    t = shuffled(*y.shape)[::-1]
     with control("a misplaced cotangent would show"):
-        assert_distinct(t)
+        assert_no_repeats(t)
 
     f = MAPPERS[mapper](lambda x: COLLECTIVES[collective](x, "i", **call), n)
     g = jax.jit(lambda x, t: jax.vjp(f, x)[1](t)[0])(x, t)

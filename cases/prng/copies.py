@@ -7,7 +7,7 @@ import jax
 import numpy as np
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.collectives import assert_distinct
+from jaxconform.kit.arrays import assert_no_repeats
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import assert_keys, make_keys, words
 from jaxconform.kit.meshes import auto_mesh
@@ -32,7 +32,7 @@ def test_copies_of_keys_are_the_same_keys(way, impl):
     """A copy of a key array has the same words and the same implementation."""
     keys = make_keys((2, 3), impl)
     with control("a misplaced word would show"):
-        assert_distinct(words(keys))
+        assert_no_repeats(words(keys))
 
     assert_keys(COPIES[way](keys), keys.dtype, words(keys))
 

@@ -6,12 +6,12 @@ from jax import lax
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.collectives import assert_distinct, assert_same
+from jaxconform.kit.arrays import assert_no_repeats, assert_same
 from jaxconform.kit.control import control
-from jaxconform.kit.generators import threefry2x32
 from jaxconform.kit.keys import assert_keys, make_keys, words
 from jaxconform.kit.mappers import NESTED_MAPPERS, nested_devices, shard_map
 from jaxconform.kit.meshes import auto_mesh
+from jaxconform.kit.prng_models import threefry2x32
 
 EXACT_VMAP = stated("https://docs.jax.dev/en/latest/jax.random.html")
 PARTITIONABLE = {"jax_threefry_partitionable": True}
@@ -39,7 +39,7 @@ def test_fold_in_broadcasts_under_nested_vmaps(pattern):
     keys, data = make_keys([2]), np.uint32([5, 6, 7])
     want = np.stack([threefry2x32(key, [0, data]) for key in words(keys)])
     with control("the model's keys differ"):
-        assert_distinct(want)
+        assert_no_repeats(want)
 
     assert_keys(jax.jit(lambda keys: FOLD_TABLES[pattern](keys, data))(keys), keys.dtype, want)
 
@@ -50,7 +50,7 @@ def test_each_key_of_a_batch_is_used_alone(step, jit):
     keys = make_keys((2, 3))
     blocks = np.array([[threefry2x32(key, [0, range(2)]) for key in row] for row in words(keys)])
     with control("the model's blocks differ"):
-        assert_distinct(blocks)
+        assert_no_repeats(blocks)
 
     f = jax.vmap(jax.vmap(lambda key: getattr(jax.random, step)(key, (2,))), 1, 1)
     got = jax.jit(f)(keys) if jit else f(keys)
@@ -73,7 +73,7 @@ def test_folding_in_axis_index_gives_each_member_its_own_key(nesting):
     key, index = make_keys([]), np.arange(6).reshape(3, 2).T
     want = threefry2x32(words(key), [0, index])
     with control("the model's keys differ"):
-        assert_distinct(want)
+        assert_no_repeats(want)
 
     f = lambda _: jax.random.fold_in(key, lax.axis_index(("j", "i")))
 

@@ -12,9 +12,10 @@ import jax.extend.random
 import numpy as np
 
 from jaxconform import invariant, law, stated, swept
-from jaxconform.kit.collectives import assert_distinct, assert_same
+from jaxconform.kit.arrays import assert_no_repeats, assert_same
 from jaxconform.kit.control import control
-from jaxconform.kit.generators import (
+from jaxconform.kit.keys import assert_keys, key_impls, make_keys, words
+from jaxconform.kit.prng_models import (
     BLOCKS,
     DRAWN,
     FOLDED,
@@ -25,7 +26,6 @@ from jaxconform.kit.generators import (
     legacy_stream,
     positions,
 )
-from jaxconform.kit.keys import assert_keys, key_impls, make_keys, words
 
 DOCS = stated("https://docs.jax.dev/en/latest/jax.random.html")
 ONE_STREAM = invariant("a generator that is the same on every platform must match one fixed model")
@@ -105,7 +105,7 @@ def test_split_matches_its_model(impl):
     key, shape = make_keys([], impl), (2, 3)
     want = FOLDED[impl](words(key), positions(shape))
     with control("the model's children differ"):
-        assert_distinct(want)
+        assert_no_repeats(want)
 
     assert_keys(jax.jit(lambda key: jax.random.split(key, shape))(key), key.dtype, want)
 
@@ -116,7 +116,7 @@ def test_fold_in_matches_its_model(impl):
     key, data = make_keys([], impl), np.uint32([0, 1, 2**16, 2**31, 2**32 - 1])
     want = FOLDED[impl](words(key), data)
     with control("the model's keys differ"):
-        assert_distinct(want)
+        assert_no_repeats(want)
 
     assert_keys(jax.jit(jax.vmap(jax.random.fold_in, (None, 0)))(key, data), key.dtype, want)
 
@@ -134,7 +134,7 @@ def test_bits_match_their_model(impl):
         dtypes.append("uint64")
     blocks = DRAWN[impl](words(key), positions(shape))
     with control("the model's blocks differ"):
-        assert_distinct(blocks)
+        assert_no_repeats(blocks)
 
     results = jax.jit(lambda key: [jax.random.bits(key, shape, dtype) for dtype in dtypes])(key)
 
@@ -152,7 +152,7 @@ def test_legacy_bits_match_their_model(dtype):
     """With jax_threefry_partitionable off, draws keep the stream of earlier releases, at odd sizes too."""
     key, shape = make_keys([]), (3, 3)
     with control("the model's words differ"):
-        assert_distinct(legacy_stream(words(key), 9))
+        assert_no_repeats(legacy_stream(words(key), 9))
 
     got = jax.jit(lambda key: jax.random.bits(key, shape, dtype))(key)
 
@@ -165,7 +165,7 @@ def test_legacy_split_matches_its_model(impl):
     key = make_keys([], impl)
     want = np.dstack([legacy_stream(half, 12).reshape(2, 3, 2) for half in words(key).reshape(-1, 2)])
     with control("the model's children differ"):
-        assert_distinct(want)
+        assert_no_repeats(want)
 
     assert_keys(jax.jit(lambda key: jax.random.split(key, (2, 3)))(key), key.dtype, want)
 

@@ -4,15 +4,8 @@ import jax
 import numpy as np
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.collectives import (
-    CALLS,
-    COLLECTIVES,
-    MODELS,
-    assert_distinct,
-    assert_same,
-    in_groups,
-    numbers,
-)
+from jaxconform.kit.arrays import assert_no_repeats, assert_same, shuffled
+from jaxconform.kit.collectives import CALLS, COLLECTIVES, MODELS, in_groups
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import MAPPERS, map_over
 from jaxconform.kit.meshes import auto_mesh
@@ -29,9 +22,9 @@ from jaxconform.kit.meshes import auto_mesh
 )
 def test_groups_split_an_axis(collective, others):
     """With axis_index_groups, a collective acts within each group, on members in the order listed."""
-    x, call, groups = numbers(4, others, 2, 4, 2), CALLS[collective](2)[-1], [[2, 0], [1, 3]]
+    x, call, groups = shuffled(4, others, 2, 4, 2), CALLS[collective](2)[-1], [[2, 0], [1, 3]]
     with control("a misplaced value would show"):
-        assert_distinct(x)
+        assert_no_repeats(x)
 
     f = lambda x: COLLECTIVES[collective](x, "i", axis_index_groups=groups, **call)
     got = jax.jit(map_over(f, auto_mesh([4, others], "ij", shift=1), check=False))(x)
@@ -46,9 +39,9 @@ def test_groups_split_an_axis(collective, others):
 )
 def test_a_group_has_its_own_size(collective):
     """A collective over three groups of two counts two members, not the groups or the whole axis."""
-    x, call, groups = numbers(6, 2, 4, 2), CALLS[collective](2)[-1], [[4, 0], [1, 3], [2, 5]]
+    x, call, groups = shuffled(6, 2, 4, 2), CALLS[collective](2)[-1], [[4, 0], [1, 3], [2, 5]]
     with control("a misplaced value would show"):
-        assert_distinct(x)
+        assert_no_repeats(x)
 
     got = jax.pmap(lambda x: COLLECTIVES[collective](x, "i", axis_index_groups=groups, **call), "i")(x)
 
@@ -63,9 +56,9 @@ def test_a_group_has_its_own_size(collective):
 )
 def test_an_unrelated_vmap_keeps_the_groups(collective):
     """Under a vmap that it does not name, a collective still acts within its groups."""
-    x, call, groups = numbers(4, 3, 2, 4, 2), CALLS[collective](2)[-1], [[2, 0], [1, 3]]
+    x, call, groups = shuffled(4, 3, 2, 4, 2), CALLS[collective](2)[-1], [[2, 0], [1, 3]]
     with control("a misplaced value would show"):
-        assert_distinct(x)
+        assert_no_repeats(x)
 
     f = jax.vmap(lambda x: COLLECTIVES[collective](x, "i", axis_index_groups=groups, **call))
     got = np.asarray(MAPPERS["unchecked_shard_map"](f, 4)(x))
@@ -81,11 +74,11 @@ def test_an_unrelated_vmap_keeps_the_groups(collective):
 )
 def test_gradients_stay_within_groups(collective):
     """The gradient of a collective over groups flows back within the same groups."""
-    x, call, groups = numbers(4, 2, 4, 2), CALLS[collective](2)[-1], [[2, 0], [1, 3]]
+    x, call, groups = shuffled(4, 2, 4, 2), CALLS[collective](2)[-1], [[2, 0], [1, 3]]
     y = in_groups(MODELS[collective], x, groups, **call)
-    t = numbers(*y.shape)[::-1]
+    t = shuffled(*y.shape)[::-1]
     with control("a misplaced cotangent would show"):
-        assert_distinct(t)
+        assert_no_repeats(t)
 
     f = MAPPERS["unchecked_shard_map"](
         lambda x: COLLECTIVES[collective](x, "i", axis_index_groups=groups, **call), 4

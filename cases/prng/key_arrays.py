@@ -8,7 +8,7 @@ from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated, swept
-from jaxconform.kit.collectives import assert_distinct
+from jaxconform.kit.arrays import assert_no_repeats
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import assert_keys, key_impls, make_keys, words
 from jaxconform.kit.meshes import auto_mesh
@@ -98,7 +98,7 @@ def test_wrapping_words_follows_the_mapped_dimension(impl):
     """Under vmap, wrap_key_data and key_data work whichever dimension is mapped, the last included."""
     keys = make_keys((4, 3, 5), impl)
     with control("a misplaced word would show"):
-        assert_distinct(words(keys))
+        assert_no_repeats(words(keys))
 
     wrap = lambda data: jax.random.wrap_key_data(data, impl=impl)
     wrapped = lambda data: [jax.vmap(wrap, dim)(jnp.moveaxis(data, 0, dim)) for dim in range(4)]

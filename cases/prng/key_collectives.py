@@ -4,15 +4,8 @@ import jax
 import numpy as np
 
 from jaxconform import has, law, stated, swept
-from jaxconform.kit.collectives import (
-    ARITHMETIC,
-    CALLS,
-    COLLECTIVES,
-    MODELS,
-    MOVING,
-    assert_distinct,
-    in_groups,
-)
+from jaxconform.kit.arrays import assert_no_repeats
+from jaxconform.kit.collectives import ARITHMETIC, CALLS, COLLECTIVES, MODELS, MOVING, in_groups
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import assert_keys, key_impls, make_keys, words
 from jaxconform.kit.mappers import MAPPERS, NESTED_MAPPERS, member_count
@@ -58,7 +51,7 @@ def test_collectives_move_keys_as_modelled(collective, mapper):
     n = member_count(mapper)
     keys, calls = make_keys((n, n, 2 * n, n), "rbg"), CALLS[collective](n)[::2]
     with control("a misplaced word would show"):
-        assert_distinct(words(keys))
+        assert_no_repeats(words(keys))
 
     results = MAPPERS[mapper](lambda x: [COLLECTIVES[collective](x, "i", **call) for call in calls], n)(keys)
 
@@ -110,7 +103,7 @@ def test_keys_move_within_groups(collective):
     """With axis_index_groups, keys move within each group as their words do."""
     keys, call, groups = make_keys((4, 2, 4, 2)), CALLS[collective](2)[-1], [[3, 0], [1, 2]]
     with control("a misplaced word would show"):
-        assert_distinct(words(keys))
+        assert_no_repeats(words(keys))
 
     got = MAPPERS["pmap"](lambda x: COLLECTIVES[collective](x, "i", axis_index_groups=groups, **call), 4)(
         keys
@@ -131,7 +124,7 @@ def test_collectives_map_over_pytrees_of_keys(collective, mapper):
     n = member_count(mapper)
     keys, call = make_keys((n, n, 2 * n, n), "rbg"), CALLS[collective](n)[-1]
     with control("a misplaced word would show"):
-        assert_distinct(words(keys))
+        assert_no_repeats(words(keys))
 
     f = lambda x: COLLECTIVES[collective]({"raw": ~jax.random.key_data(x), "typed": x}, "i", **call)
     got = MAPPERS[mapper](f, n)(keys)

@@ -6,7 +6,7 @@ from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.collectives import assert_distinct
+from jaxconform.kit.arrays import assert_no_repeats
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import assert_keys, make_keys, words
 from jaxconform.kit.mappers import member_count, partial_shard_map, shard_map
@@ -26,7 +26,7 @@ def test_mappers_slice_and_stack_keys_along_any_dimension(mapper, axes, impl):
     n = member_count(mapper)
     keys = make_keys(np.insert([2, 4], axes[0] % 3, n).tolist(), impl)
     with control("a misplaced word would show"):
-        assert_distinct(words(keys))
+        assert_no_repeats(words(keys))
 
     got = getattr(jax, mapper)(lambda x: x, in_axes=axes[0], out_axes=axes[1])(keys)
 
@@ -45,7 +45,7 @@ def test_pmap_takes_keys_from_anywhere(source, impl):
     n = member_count("pmap")
     keys = make_keys([n], impl)
     with control("a misplaced word would show"):
-        assert_distinct(words(keys))
+        assert_no_repeats(words(keys))
 
     if source == "pmap":
         got = jax.pmap(lambda k: k[None])(jax.pmap(lambda k: k)(keys))

@@ -5,15 +5,8 @@ import numpy as np
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.collectives import (
-    CALLS,
-    COLLECTIVES,
-    MODELS,
-    assert_distinct,
-    assert_same,
-    numbers,
-    over_names,
-)
+from jaxconform.kit.arrays import assert_no_repeats, assert_same, shuffled
+from jaxconform.kit.collectives import CALLS, COLLECTIVES, MODELS, over_names
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import (
     NESTED_MAPPERS,
@@ -42,9 +35,9 @@ DEVICES = has.devices(nested_devices)
 )
 def test_a_collective_leaves_the_other_axis_alone(collective, nesting):
     """Under two named axes, a collective over either one acts separately at each position of the other."""
-    x, calls = numbers(2, 3, 6, 6, 6), {"i": CALLS[collective](2)[-1], "j": CALLS[collective](3)[-1]}
+    x, calls = shuffled(2, 3, 6, 6, 6), {"i": CALLS[collective](2)[-1], "j": CALLS[collective](3)[-1]}
     with control("a misplaced value would show"):
-        assert_distinct(x)
+        assert_no_repeats(x)
 
     f = lambda x: {name: COLLECTIVES[collective](x, name, **call) for name, call in calls.items()}
     results = NESTED_MAPPERS[nesting](f, 2, 3)(x)
@@ -65,9 +58,9 @@ def test_a_collective_leaves_the_other_axis_alone(collective, nesting):
 def test_checked_shard_map_and_named_vmap_nest(collective, nesting, over):
     """Where a checked shard_map and a named vmap are nested, a collective may name the axis of either."""
     name = "i" if nesting.startswith("vmap") == (over == "batch") else "j"
-    x, call = numbers(2, 3, 2), CALLS[collective](2 if name == "i" else 3)[0]
+    x, call = shuffled(2, 3, 2), CALLS[collective](2 if name == "i" else 3)[0]
     with control("a misplaced value would show"):
-        assert_distinct(x)
+        assert_no_repeats(x)
 
     got = NESTED_MAPPERS[nesting](lambda x: COLLECTIVES[collective](x, name, **call), 2, 3)(x)
 
@@ -94,9 +87,9 @@ def test_checked_shard_map_and_named_vmap_nest(collective, nesting, over):
 )
 def test_the_first_name_of_a_tuple_is_the_major_axis(collective, nesting):
     """Over a tuple of names, members are numbered in the tuple's order, whatever the mesh's order is."""
-    x, call = numbers(2, 3, 2, 12, 3), CALLS[collective](6)[-1]
+    x, call = shuffled(2, 3, 2, 12, 3), CALLS[collective](6)[-1]
     with control("a misplaced value would show"):
-        assert_distinct(x)
+        assert_no_repeats(x)
 
     f = lambda x: {names: COLLECTIVES[collective](x, tuple(names), **call) for names in ("ij", "ji")}
     results = NESTED_MAPPERS[nesting](f, 2, 3)(x)
@@ -114,9 +107,9 @@ def test_the_first_name_of_a_tuple_is_the_major_axis(collective, nesting):
 )
 def test_ppermute_over_a_tuple_is_right_or_refused(nesting, names):
     """ppermute over two axes numbers members as axis_index does, or refuses what it cannot do."""
-    x, perm = numbers(2, 3, 2), [(0, 1), (1, 0)]
+    x, perm = shuffled(2, 3, 2), [(0, 1), (1, 0)]
     with control("a misplaced value would show"):
-        assert_distinct(x)
+        assert_no_repeats(x)
 
     try:
         got = NESTED_MAPPERS[nesting](lambda x: jax.lax.ppermute(x, names, perm), 2, 3)(x)
@@ -227,10 +220,10 @@ def test_reducing_over_a_tuple_counts_a_shared_value_for_each_member(collective,
 )
 def test_an_invarying_all_gather_gives_one_shared_result(tiled):
     """all_gather(to="invarying") gives a result that counts as replicated, and sends each gradient home."""
-    x, mesh = numbers(4, 3), auto_mesh([2, 2], "ij", shift=1)
+    x, mesh = shuffled(4, 3), auto_mesh([2, 2], "ij", shift=1)
     want = MODELS["all_gather"](x[:, None], 1, tiled)[0]
     with control("a misplaced value would show"):
-        assert_distinct(want)
+        assert_no_repeats(want)
 
     gather = lambda x: jax.lax.all_gather(x, ("j", "i"), axis=1, tiled=tiled, to="invarying")
     f = shard_map(gather, mesh, P(("j", "i")), P())

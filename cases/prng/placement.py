@@ -9,7 +9,7 @@ from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated, swept
-from jaxconform.kit.collectives import assert_distinct
+from jaxconform.kit.arrays import assert_no_repeats
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import assert_keys, key_impls, make_keys, words
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
@@ -60,7 +60,7 @@ def test_placing_keys_keeps_them(route, impl):
     """Every way to shard keys keeps their words and type, and puts each key on the devices asked for."""
     keys, mesh = make_keys((4, 4), impl), auto_mesh([2, 2], "xy")
     with control("a misplaced word would show"):
-        assert_distinct(words(keys))
+        assert_no_repeats(words(keys))
 
     for spec in [P(None, "y"), P(("y", "x"))]:
         sharding = NamedSharding(mesh, spec)
@@ -187,7 +187,7 @@ def test_an_inferred_sharding_of_keys_describes_their_shards(partitioner):
     keys, rows = make_keys([8], "rbg"), NamedSharding(auto_mesh([4, 2], "xy"), P("x"))
     want = words(keys).reshape(2, 4, -1)
     with control("a misplaced word would show"):
-        assert_distinct(want)
+        assert_no_repeats(want)
 
     got = jax.jit(lambda keys: keys.reshape(2, 4))(jax.device_put(keys, rows))
 

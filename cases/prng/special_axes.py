@@ -6,15 +6,8 @@ from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.collectives import (
-    CALLS,
-    COLLECTIVES,
-    MODELS,
-    assert_distinct,
-    assert_same,
-    numbers,
-    over_names,
-)
+from jaxconform.kit.arrays import assert_no_repeats, assert_same, shuffled
+from jaxconform.kit.collectives import CALLS, COLLECTIVES, MODELS, over_names
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import MAPPERS, NESTED_MAPPERS, map_over
 from jaxconform.kit.meshes import explicit_mesh
@@ -31,9 +24,9 @@ SHARD_MAP = "https://docs.jax.dev/en/latest/notebooks/shard_map.html"
 def test_collectives_hold_over_an_axis_of_size_one(collective, names):
     """A collective over an axis with one member, alone or with another axis, matches its model."""
     n = len(names)
-    x, call = numbers(1, 2, n, 2 * n, n), CALLS[collective](n)[0]
+    x, call = shuffled(1, 2, n, 2 * n, n), CALLS[collective](n)[0]
     with control("a misplaced value would show"):
-        assert_distinct(x)
+        assert_no_repeats(x)
 
     f = lambda x: (COLLECTIVES[collective](x, names, **call), jax.lax.axis_index(names))
     got, index = NESTED_MAPPERS["mesh"](f, 1, 2)(x)
@@ -49,9 +42,9 @@ def test_collectives_hold_over_an_axis_of_size_one(collective, names):
 )
 def test_reductions_over_no_axis_change_nothing(collective, mapper):
     """A reduction over an empty tuple of names gives each member its own value."""
-    x = numbers(min(2, jax.device_count()), 2)
+    x = shuffled(min(2, jax.device_count()), 2)
     with control("a misplaced value would show"):
-        assert_distinct(x)
+        assert_no_repeats(x)
 
     got = MAPPERS[mapper](lambda x: COLLECTIVES[collective](x, ()), len(x))(x)
 
@@ -76,10 +69,10 @@ PENDING = {
 @law(stated(SHARD_MAP), collective=PENDING, needs=[has.devices(3), has.api("jax.lax.pcast")], slow=True)
 def test_pending_reductions_change_no_value(collective):
     """Through unreduced and reduced values, a collective and its gradient are those of the plain one."""
-    x, mesh = numbers(3, 3, 6, 3), explicit_mesh([3], "i", shift=1)
+    x, mesh = shuffled(3, 3, 6, 3), explicit_mesh([3], "i", shift=1)
     y = MODELS[collective](x, **CALLS[collective](3)[-1])
     with control("a misplaced cotangent would show"):
-        assert_distinct(t := numbers(*y.shape)[::-1])
+        assert_no_repeats(t := shuffled(*y.shape)[::-1])
 
     f = map_over(PENDING[collective], mesh)
     with jax.set_mesh(mesh):

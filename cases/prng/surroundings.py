@@ -6,7 +6,8 @@ from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.collectives import CALLS, COLLECTIVES, MODELS, assert_distinct, assert_same, numbers
+from jaxconform.kit.arrays import assert_no_repeats, assert_same, shuffled
+from jaxconform.kit.collectives import CALLS, COLLECTIVES, MODELS
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import MAPPERS, partial_shard_map, shard_map
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
@@ -31,7 +32,7 @@ WITHOUT_COTANGENT = {
 )
 def test_collectives_can_be_transposed_without_a_cotangent(collective, result):
     """A gradient can be traced through a collective of which some result does not count."""
-    x, call = numbers(2, 2, 4, 2), CALLS[collective](2)[-1]
+    x, call = shuffled(2, 2, 4, 2), CALLS[collective](2)[-1]
     move = lambda x: COLLECTIVES[collective](x, "i", **call)
     f = MAPPERS["shard_map"](lambda x: WITHOUT_COTANGENT[result](move, x), 2)
     with control("the function can be traced"):
@@ -42,9 +43,9 @@ def test_collectives_can_be_transposed_without_a_cotangent(collective, result):
 @law(DOCS, collective=PRIMITIVE, needs=[has.devices(4), has.api("jax.sharding.AxisType")], slow=True)
 def test_collectives_hold_in_a_partly_manual_map(collective):
     """A collective over a manual axis matches its model while the other axis stays automatic."""
-    x, call = numbers(2, 2, 4, 2), CALLS[collective](2)[-1]
+    x, call = shuffled(2, 2, 4, 2), CALLS[collective](2)[-1]
     with control("a misplaced value would show"):
-        assert_distinct(x)
+        assert_no_repeats(x)
     f = lambda block: COLLECTIVES[collective](block[0], "i", **call)[None]
     got = jax.jit(partial_shard_map(f, auto_mesh([2, 2], "ij"), P("i"), P("i"), {"i"}))(x)
     assert_same(got, MODELS[collective](x, **call), call)
@@ -58,7 +59,7 @@ def test_collectives_hold_in_a_partly_manual_map(collective):
 def test_collectives_accept_a_vmapped_axis_that_is_sharded(collective):
     """A collective over a vmap's axis can be lowered when that axis is sharded over an Explicit one."""
     # The mesh axis does not divide a member's first dimension, so a spec that slips onto it shows.
-    x, call = numbers(2, 3, 4, 2), CALLS[collective](2)[0 if collective == "psum_scatter" else -1]
+    x, call = shuffled(2, 3, 4, 2), CALLS[collective](2)[0 if collective == "psum_scatter" else -1]
     f = MAPPERS["vmap"](lambda x: COLLECTIVES[collective](x, "i", **call), 2)
     with control("it can be lowered on one device"):
         want = f.lower(x).out_info

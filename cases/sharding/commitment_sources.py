@@ -6,9 +6,9 @@ import jax
 import jax.numpy as jnp
 
 from jaxconform import has, law, stated
+from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, set_mesh
-from jaxconform.kit.placement import numbered
 from jaxconform.kit.shardings import on
 
 PLACEMENT = stated(

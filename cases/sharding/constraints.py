@@ -9,10 +9,11 @@ from jax.sharding import Mesh
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
+from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import shard_map
 from jaxconform.kit.meshes import auto_mesh
-from jaxconform.kit.placement import assert_placed, holdings, numbered, pieces
+from jaxconform.kit.placement import assert_placed, holdings, pieces
 from jaxconform.kit.shardings import (
     every_sharding,
     on,

@@ -4,9 +4,10 @@ import jax
 import numpy as np
 
 from jaxconform import has, invariant, law
+from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
-from jaxconform.kit.placement import holdings, numbered, pieces
+from jaxconform.kit.placement import holdings, pieces
 from jaxconform.kit.shardings import on
 
 RULES = dict(

@@ -11,9 +11,10 @@ from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, law, stated
+from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh, typed_mesh
-from jaxconform.kit.placement import assert_placed, holdings, numbered, pieces
+from jaxconform.kit.placement import assert_placed, holdings, pieces
 from jaxconform.kit.shardings import (
     every_spec,
     on,

@@ -9,9 +9,10 @@ from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
+from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
-from jaxconform.kit.placement import assert_placed, numbered, pieces
+from jaxconform.kit.placement import assert_placed, pieces
 from jaxconform.kit.shardings import (
     on,
 )

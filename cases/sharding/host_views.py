@@ -10,9 +10,9 @@ from jax.sharding import Mesh
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
+from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, set_mesh
-from jaxconform.kit.placement import numbered
 from jaxconform.kit.ranks import TWO_RANKS, on_two_ranks
 from jaxconform.kit.shardings import on
 

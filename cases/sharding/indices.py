@@ -8,9 +8,10 @@ import numpy as np
 from jax.sharding import NamedSharding
 
 from jaxconform import has, invariant, law, stated
+from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh
-from jaxconform.kit.placement import assert_placed, holdings, numbered, pieces
+from jaxconform.kit.placement import assert_placed, holdings, pieces
 from jaxconform.kit.shardings import (
     MESH_SHAPES,
     as_gspmd,

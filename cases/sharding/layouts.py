@@ -7,10 +7,10 @@ import jax
 import numpy as np
 
 from jaxconform import has, invariant, law
+from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
-from jaxconform.kit.history import with_layout
+from jaxconform.kit.memory import with_layout
 from jaxconform.kit.meshes import auto_mesh
-from jaxconform.kit.placement import numbered
 from jaxconform.kit.shardings import on
 
 MOVES = {

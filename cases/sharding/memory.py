@@ -5,9 +5,10 @@ import numpy as np
 from jax.sharding import SingleDeviceSharding
 
 from jaxconform import has, invariant, law, stated
+from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
-from jaxconform.kit.placement import holdings, numbered
+from jaxconform.kit.placement import holdings
 from jaxconform.kit.shardings import (
     on,
 )

@@ -6,9 +6,10 @@ import numpy as np
 from jax.experimental import io_callback
 
 from jaxconform import has, invariant, law, stated
+from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
-from jaxconform.kit.placement import holdings, numbered, pieces
+from jaxconform.kit.placement import holdings, pieces
 from jaxconform.kit.shardings import on
 
 # Each moves the rows of a matrix of the shape (16, 4) across the borders of its shards.

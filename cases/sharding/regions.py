@@ -4,10 +4,11 @@ import jax
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
+from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import partial_shard_map
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
-from jaxconform.kit.placement import holdings, numbered, pieces
+from jaxconform.kit.placement import holdings, pieces
 from jaxconform.kit.shardings import on, reshard
 
 EXPLICIT = stated("https://docs.jax.dev/en/latest/parallel.html")

@@ -9,9 +9,9 @@ from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
+from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, device_grid, explicit_mesh
-from jaxconform.kit.placement import numbered
 
 SHARDING = stated("https://docs.jax.dev/en/latest/jax.sharding.html")
 UNREDUCED = [has.api("jax.sharding.PartitionSpec.reduced"), has.api("jax.sharding.AxisType")]

@@ -6,9 +6,10 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
 
 from jaxconform import has, law, stated
+from jaxconform.kit.arrays import aligned_zeros, numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, device_grid, set_mesh, typed_mesh
-from jaxconform.kit.placement import aligned_zeros, assert_placed, holdings, numbered
+from jaxconform.kit.placement import assert_placed, holdings
 from jaxconform.kit.shardings import (
     MESH_SHAPES,
     every_sharding,

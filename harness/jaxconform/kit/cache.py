@@ -1,4 +1,4 @@
-"""The persistent compilation cache, and the config options that caches must notice."""
+"""The persistent compilation cache."""
 
 import contextlib
 import os
@@ -10,6 +10,9 @@ from typing import Any
 import jax
 from jax.experimental.compilation_cache import compilation_cache
 
+# These are here only for laws that import them from this module.
+from jaxconform.kit.settings import configured as configured
+
 
 def use_persistent_cache() -> pathlib.Path:
     """Makes JAX keep every executable in a new folder. The law is `fresh`, and has not compiled yet."""
@@ -18,16 +21,6 @@ def use_persistent_cache() -> pathlib.Path:
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
     jax.config.update("jax_persistent_cache_min_entry_size_bytes", -1)
     return pathlib.Path(folder)
-
-
-@contextlib.contextmanager
-def configured(**options: Any) -> Iterator[None]:
-    """Sets `jax.config` options for every thread, and restores them after the block."""
-    with contextlib.ExitStack() as undo:
-        for name, value in options.items():
-            undo.callback(jax.config.update, name, jax.config.values[name])
-            jax.config.update(name, value)
-        yield
 
 
 # The `config` of a law that uses `persistent_cache`: no executable is too quick or too small to keep.

@@ -10,6 +10,11 @@ from typing import Any
 import jax
 import numpy as np
 
+# These are here only for laws that import them from this module.
+from jaxconform.kit.arrays import assert_no_repeats as assert_distinct  # noqa: F401
+from jaxconform.kit.arrays import assert_same  # noqa: F401
+from jaxconform.kit.arrays import shuffled as numbers  # noqa: F401
+
 Model = Callable[..., Any]
 
 
@@ -91,24 +96,6 @@ CALLS: dict[str, Callable[[int], list[dict[str, Any]]]] = {
     "psum_scatter": lambda n: [dict(scatter_dimension=axis) for axis in (2, 0)],
     "tiled_psum_scatter": lambda n: [dict(scatter_dimension=axis, tiled=True) for axis in (0, 1)],
 }
-
-
-def numbers(*shape: int, dtype: str = "float32") -> Any:
-    """Distinct whole numbers in no order, small enough that their sums are exact."""
-    return (1 + np.random.RandomState(0).permutation(int(np.prod(shape)))).reshape(shape).astype(dtype)
-
-
-def assert_distinct(x: Any) -> None:
-    """Asserts that no value repeats, so that one which lands in the wrong place shows."""
-    assert np.unique(x).size == x.size, "some values repeat"
-
-
-def assert_same(got: Any, want: Any, what: object) -> None:
-    """Asserts the same shape, dtype and values. Floats may differ by rounding."""
-    assert (got.shape, got.dtype) == (want.shape, want.dtype), (
-        f"{what}: {got.dtype}{got.shape} is the wrong type"
-    )
-    np.testing.assert_allclose(got, want, 1e-6 * (got.dtype == "float32"), err_msg=f"{what}: wrong values")
 
 
 def in_groups(model: Model, x: Any, groups: Sequence[Sequence[int]], **arguments: Any) -> Any:

@@ -1,12 +1,20 @@
 """Comparing calls on warm caches with the same calls after `jax.clear_caches()`."""
 
-import contextlib
 import functools
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
+
+# These are here only for laws that import them from this module.
+from jaxconform.kit.errors import result_or_error  # noqa: F401
+from jaxconform.kit.memory import (  # noqa: F401
+    can_return_to_host,
+    computed_on,
+    has_compute_on_context,
+    with_layout,
+)
 
 Function = Callable[..., Any]
 
@@ -16,14 +24,6 @@ def describe(tree: Any) -> str:
     arrays = [x for x in jax.tree.leaves(tree) if isinstance(x, jax.Array)]
     places = [{s.device.id: s.index for s in x.addressable_shards} for x in arrays]
     return repr((tree, [(x.sharding, getattr(x, "committed", None)) for x in arrays], places))
-
-
-def result_or_error(call: Function, *args: Any) -> Any:
-    """The result of a call, or the name of the exception that it raises."""
-    try:
-        return call(*args)
-    except Exception as error:
-        return type(error).__name__
 
 
 def jaxpr_text(f: Function, *args: Any) -> str:
@@ -36,7 +36,8 @@ def cold_results(call: Function, variants: Sequence[Any]) -> list[str]:
     return [jax.clear_caches() or describe(call(variant)) for variant in variants[::-1]][::-1]
 
 
-def assert_distinct(results: Sequence[Any]) -> None:
+def assert_told_apart(results: Sequence[Any]) -> None:
+    """Asserts that the variants gave different results, so that a stale one would show."""
     assert len(set(results)) == len(results), f"some variants look alike: {results}"
 
 
@@ -45,33 +46,6 @@ def assert_same_when_warm(call: Function, variants: Sequence[Any], cold: Sequenc
     for variant, want in 2 * list(zip(variants, cold)):
         got = describe(call(variant))
         assert got == want, f"earlier calls change the result for {variant!r}: {got}, but cold {want}"
-
-
-def with_layout(major_to_minor: tuple[int, ...]) -> Any:
-    """A placement on the first device with the dimensions in that order in memory."""
-    from jax.experimental.layout import Format, Layout
-
-    return Format(Layout(major_to_minor), jax.sharding.SingleDeviceSharding(jax.devices()[0]))
-
-
-def can_return_to_host() -> bool:
-    """Whether a jitted function can put its result in pinned host memory. Some CPU releases cannot."""
-    host = jax.sharding.SingleDeviceSharding(jax.devices()[0], memory_kind="pinned_host")
-    return isinstance(result_or_error(jax.jit(lambda x: x * 1, out_shardings=host), 1.0), jax.Array)
-
-
-def computed_on(where: str) -> Any:
-    """The scope of `compute_on`, which some releases lack."""
-    from jax.experimental.compute_on import compute_on
-
-    return compute_on(where)
-
-
-def has_compute_on_context() -> bool:
-    """Whether `compute_on` is a context manager. Newer releases have only a decorator."""
-    with contextlib.suppress(TypeError):
-        return hasattr(computed_on("device"), "__enter__")
-    return False
 
 
 # Each stages a function of one argument through an API that caches its trace. Loops discard its result,
@@ -87,3 +61,6 @@ STAGERS: dict[str, Callable[[Function], Function]] = {
     "scan": lambda f: functools.partial(jax.lax.scan, lambda x, _: (x, f(x)), xs=None, length=2),
     "closure_convert": lambda f: lambda x: jax.closure_convert(f, x)[0](x),
 }
+
+# Its former name, for laws that import it.
+assert_distinct = assert_told_apart

@@ -7,16 +7,11 @@ from typing import Any
 
 import numpy as np
 
-
-def numbered(*shape: int) -> Any:
-    """An array whose values all differ, so that any misplaced one shows."""
-    return np.arange(np.prod(shape), dtype="float32").reshape(shape)
-
-
-def aligned_zeros() -> Any:
-    """A NumPy array that is aligned, so that a CPU could use it in place."""
-    memory = np.zeros(256, "float32")
-    return memory[-memory.ctypes.data % 64 // 4 :][:128]
+# These are here only for laws that import them from this module.
+from jaxconform.kit.arrays import (
+    aligned_zeros,  # noqa: F401
+    numbered,  # noqa: F401
+)
 
 
 def pieces(x: Any, sharding: Any) -> dict[int, Any]:

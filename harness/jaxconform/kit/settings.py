@@ -1,8 +1,20 @@
-"""The options of `jax.config`, listed from the JAX under test."""
+"""The options of `jax.config`, set for a block or listed from the JAX under test."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import jax
+
+
+@contextlib.contextmanager
+def configured(**options: Any) -> Iterator[None]:
+    """Sets `jax.config` options for every thread, and restores them after the block."""
+    with contextlib.ExitStack() as undo:
+        for name, value in options.items():
+            undo.callback(jax.config.update, name, jax.config.values[name])
+            jax.config.update(name, value)
+        yield
 
 
 def other_values(turn: int = 0) -> dict[str, Any]:
