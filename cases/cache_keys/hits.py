@@ -1,9 +1,7 @@
 """An executable read from the persistent cache behaves as a newly compiled one."""
 
-import itertools
 import os
 import tempfile
-from unittest import mock
 
 import jax
 import numpy as np
@@ -169,50 +167,6 @@ def test_a_hit_still_dumps_its_module():
         jax.jit(lambda x: x)(1.0)
 
     assert any(name.endswith("compile.mlir") for name in os.listdir(dumps)), "a hit dumps no module"
-
-
-@law(
-    stated("https://github.com/jax-ml/jax/commit/0c4c0207161c59784123f07532ac8d25c314e49e"),
-    # The last three take one, two and three bytes to store.
-    seconds=[0.25, 3.25, 300.25, 70000.25],
-    config=KEEP_EVERYTHING,
-    full=["seconds"],
-)
-def test_a_hit_reports_the_compile_time(seconds):
-    """An entry keeps the whole seconds that compiling took, and a hit reports them less its own time."""
-    # Each look at the clock moves it on, so whatever JAX times takes exactly one step.
-    clock = lambda step: mock.patch("time.monotonic", side_effect=itertools.count(1000, step))
-    times = {}
-    with persistent_cache() as folder:
-        with control("the compilation is timed and kept"), clock(seconds) as looks:
-            jax.jit(lambda x: x)(1.0)
-            assert looks.called and entries(folder), "it is not"
-        jax.monitoring.register_event_duration_secs_listener(lambda name, t, **_: times.update({name: t}))
-        with clock(0.125):
-            jax.jit(lambda x: x)(1.0)
-
-    got = [
-        times.get(f"/jax/compilation_cache/{name}_sec")
-        for name in ("compile_time_saved", "cache_retrieval_time")
-    ]
-    assert got == [int(seconds) - 0.125, 0.125], f"the times saved and spent are {got}"
-
-
-@law(invariant("Monitoring events are how users measure their cache."), config=KEEP_EVERYTHING)
-def test_each_request_is_counted_once():
-    """A miss and a hit are each reported once, a hit leaves its entry alone, and a warm call is silent."""
-    f = jax.jit(lambda x: x)
-    with persistent_cache() as folder:
-        events = [cache_events(f, 1.0), cache_events(f, 1.0)]
-        with control("the first call leaves an entry"):
-            (entry,) = entries(folder)
-        os.utime(entry, (0, 0))
-        events.append(jax.clear_caches() or cache_events(f, 1.0))
-
-    names = ["compile_requests_use_cache", "cache_misses", "cache_hits"]
-    counts = [[seen.count(name) for name in names] for seen in events]
-    assert counts == [[1, 1, 0], [0, 0, 0], [1, 0, 1]], f"a miss, a warm call and a hit count {counts}"
-    assert entry.stat().st_mtime == 0, "a hit writes its entry again"
 
 
 @law(

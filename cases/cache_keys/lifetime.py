@@ -1,7 +1,6 @@
 """When entries leave the in-memory caches, and what they keep alive."""
 
 import gc
-import logging.handlers
 import weakref
 
 import jax
@@ -15,7 +14,6 @@ from jaxconform.kit.errors import result_or_error
 from jaxconform.kit.events import staging_work
 from jaxconform.kit.history import STAGERS, jaxpr_text
 from jaxconform.kit.mappers import MAPPERS
-from jaxconform.kit.settings import configured
 
 CLEAR_CACHES = "https://docs.jax.dev/en/latest/_autosummary/jax.clear_caches.html"
 
@@ -151,40 +149,6 @@ def test_a_failed_trace_is_not_remembered(stager):
         assert result_or_error(jaxpr_text, f, np.ones(1, "int8")) == "ValueError", "it does not"
 
     assert "i8[3]" in jaxpr_text(f, np.ones(1, "int8")), "the second trace is wrong"
-
-
-SECOND_CALLS = {
-    "shape": lambda f: f(np.ones(3, "float32"), s=1),
-    "weak_type": lambda f: f(1.0, s=1),
-    "structure": lambda f: f([np.float32(1), np.float32(1)], s=1),
-    "static": lambda f: f(np.float32(1), s=2),
-    "keyword": lambda f: f(x=np.float32(1), s=1),
-    "option": lambda f: jax.default_matmul_precision("highest")(lambda: f(np.float32(1), s=1))(),
-}
-
-
-@law(
-    stated("https://docs.jax.dev/en/latest/persistent_compilation_cache.html#examining-cache-misses"),
-    change=list(SECOND_CALLS),
-    needs=[has.option("jax_explain_cache_misses")],
-)
-def test_cache_misses_are_explained(change):
-    """With `jax_explain_cache_misses` on, a call that is traced again says so, and a warm one does not."""
-    f = jax.jit(lambda x, s: x, static_argnames="s")
-    log = logging.handlers.BufferingHandler(1000)
-    misses = lambda: sum("TRACING CACHE MISS" in record.getMessage() for record in log.buffer)
-    with control("the function runs"):
-        f(np.float32(1), s=1)
-
-    logging.getLogger("jax").addHandler(log)
-    try:
-        with configured(jax_explain_cache_misses=True):
-            f(np.float32(1), s=1)
-            assert not misses(), "a warm call is reported as a miss"
-            SECOND_CALLS[change](f)
-            assert misses(), "a miss is not explained"
-    finally:
-        logging.getLogger("jax").removeHandler(log)
 
 
 @law(

@@ -1,14 +1,21 @@
-"""What the persistent cache tells its user, through logs and monitoring events."""
+"""What the caches tell their user, through logs and monitoring events."""
 
+import itertools
 import logging
+import logging.handlers
+import os
 import unittest
+from unittest import mock
 
 import jax
+import jax.extend.backend
+import numpy as np
 
-from jaxconform import law, stated
+from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import KEEP_EVERYTHING, entries, persistent_cache
 from jaxconform.kit.control import control
 from jaxconform.kit.events import cache_events
+from jaxconform.kit.settings import configured
 
 GUIDE = "https://docs.jax.dev/en/latest/persistent_compilation_cache.html"
 
@@ -51,3 +58,81 @@ def test_a_process_says_once_whether_it_uses_the_cache(enabled):
         assert bool(entries(folder)) == enabled, entries(folder)
     got = [[name for name in seen if name.startswith("task")] for seen in events]
     assert got == [["tasks_using_cache" if enabled else "task_disabled_cache"], []], f"the events are {got}"
+
+
+@law(
+    stated("https://github.com/jax-ml/jax/commit/0c4c0207161c59784123f07532ac8d25c314e49e"),
+    # The last three take one, two and three bytes to store.
+    seconds=[0.25, 3.25, 300.25, 70000.25],
+    config=KEEP_EVERYTHING,
+    full=["seconds"],
+)
+def test_a_hit_reports_the_compile_time(seconds):
+    """An entry keeps the whole seconds that compiling took, and a hit reports them less its own time."""
+    # Each look at the clock moves it on, so whatever JAX times takes exactly one step.
+    clock = lambda step: mock.patch("time.monotonic", side_effect=itertools.count(1000, step))
+    times = {}
+    with persistent_cache() as folder:
+        with control("the compilation is timed and kept"), clock(seconds) as looks:
+            jax.jit(lambda x: x)(1.0)
+            assert looks.called and entries(folder), "it is not"
+        jax.monitoring.register_event_duration_secs_listener(lambda name, t, **_: times.update({name: t}))
+        with clock(0.125):
+            jax.jit(lambda x: x)(1.0)
+
+    got = [
+        times.get(f"/jax/compilation_cache/{name}_sec")
+        for name in ("compile_time_saved", "cache_retrieval_time")
+    ]
+    assert got == [int(seconds) - 0.125, 0.125], f"the times saved and spent are {got}"
+
+
+@law(invariant("Monitoring events are how users measure their cache."), config=KEEP_EVERYTHING)
+def test_each_request_is_counted_once():
+    """A miss and a hit are each reported once, a hit leaves its entry alone, and a warm call is silent."""
+    f = jax.jit(lambda x: x)
+    with persistent_cache() as folder:
+        events = [cache_events(f, 1.0), cache_events(f, 1.0)]
+        with control("the first call leaves an entry"):
+            (entry,) = entries(folder)
+        os.utime(entry, (0, 0))
+        events.append(jax.clear_caches() or cache_events(f, 1.0))
+
+    names = ["compile_requests_use_cache", "cache_misses", "cache_hits"]
+    counts = [[seen.count(name) for name in names] for seen in events]
+    assert counts == [[1, 1, 0], [0, 0, 0], [1, 0, 1]], f"a miss, a warm call and a hit count {counts}"
+    assert entry.stat().st_mtime == 0, "a hit writes its entry again"
+
+
+SECOND_CALLS = {
+    "shape": lambda f: f(np.ones(3, "float32"), s=1),
+    "weak_type": lambda f: f(1.0, s=1),
+    "structure": lambda f: f([np.float32(1), np.float32(1)], s=1),
+    "static": lambda f: f(np.float32(1), s=2),
+    "keyword": lambda f: f(x=np.float32(1), s=1),
+    "option": lambda f: jax.default_matmul_precision("highest")(lambda: f(np.float32(1), s=1))(),
+}
+
+
+@law(
+    stated("https://docs.jax.dev/en/latest/persistent_compilation_cache.html#examining-cache-misses"),
+    change=list(SECOND_CALLS),
+    needs=[has.option("jax_explain_cache_misses")],
+)
+def test_cache_misses_are_explained(change):
+    """With `jax_explain_cache_misses` on, a call that is traced again says so, and a warm one does not."""
+    f = jax.jit(lambda x, s: x, static_argnames="s")
+    log = logging.handlers.BufferingHandler(1000)
+    misses = lambda: sum("TRACING CACHE MISS" in record.getMessage() for record in log.buffer)
+    with control("the function runs"):
+        f(np.float32(1), s=1)
+
+    logging.getLogger("jax").addHandler(log)
+    try:
+        with configured(jax_explain_cache_misses=True):
+            f(np.float32(1), s=1)
+            assert not misses(), "a warm call is reported as a miss"
+            SECOND_CALLS[change](f)
+            assert misses(), "a miss is not explained"
+    finally:
+        logging.getLogger("jax").removeHandler(log)

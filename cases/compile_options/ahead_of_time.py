@@ -228,3 +228,49 @@ def test_a_compiled_function_has_its_effects_on_every_call(effect):
         jax.effects_barrier()
 
     assert seen == [0, 1, 2, 3], f"the callback saw {seen}"
+
+
+@law(
+    invariant("An executable reads its arguments in one layout"),
+    needs=[has.api("jax.experimental.layout.Layout(major_to_minor)")],
+    warm=[False, True],
+)
+def test_a_compiled_function_refuses_another_layout(warm):
+    """A `Compiled` reports the layout that it was asked for, and refuses a committed array with another."""
+    from jax.experimental.layout import Format, Layout
+
+    rows = jax.device_put(SQUARE, jax.devices()[0])
+    with control("an array can have another layout"):
+        columns = jax.device_put(rows, Format(Layout((1, 0)), rows.sharding))
+        assert columns.format.layout != rows.format.layout, "it cannot"
+    jitted = jax.jit(lambda a, x: x + 1, in_shardings=(None, columns.format))
+    compiled = jitted.lower(ROW, jax.ShapeDtypeStruct(SQUARE.shape, SQUARE.dtype)).compile()
+
+    assert compiled.input_formats[0][1].layout.major_to_minor == (1, 0), "another layout is reported"
+    for given in (columns, columns, SQUARE) * warm:
+        np.testing.assert_array_equal(compiled(ROW, given), SQUARE + 1, "wrong values")
+    assert isinstance(error_of(compiled, ROW, rows), ValueError), "another layout was accepted"
+    usual = jax.jit(lambda x: x * 1).lower(rows).compile()
+    assert isinstance(error_of(usual, columns), ValueError), "another layout than the default was accepted"
+
+
+@law(
+    invariant("A Compiled has the effects of its jit"),
+    needs=[has.api("jax.new_ref")],
+    ref=["argument", "closed_over"],
+)
+def test_a_compiled_function_updates_its_refs_on_every_call(ref):
+    """Each call of a `Compiled` reads and writes the present value of a mutable array."""
+    total = jax.new_ref(jax.numpy.zeros(4, np.float32))
+    refs = [total] if ref == "argument" else []
+
+    def add(unused, x, into=total):
+        into[...] += x
+        return into[...] * 2
+
+    with control("the program compiles"):
+        compiled = jax.jit(add).lower(ROW[:1], ROW, *refs).compile()
+
+    for n in (1, 2, 3):
+        np.testing.assert_array_equal(compiled(ROW[:1], ROW, *refs), 2 * n * ROW, "wrong result")
+        np.testing.assert_array_equal(total[...], n * ROW, "wrong value in the ref")

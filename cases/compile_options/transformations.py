@@ -1,4 +1,4 @@
-"""Options of a jit that is transformed, nested or exported."""
+"""Options of a jit that is transformed, nested, exported or only traced."""
 
 import jax
 import jax.numpy as jnp
@@ -10,6 +10,7 @@ from jaxconform import has, invariant, law, stated
 from jaxconform.kit.compiler_options import INEXACT, STRICT, compiler_requests, new_copy
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import shard_map
+from jaxconform.kit.programs import ROW
 
 GUIDE = stated("https://github.com/jax-ml/jax/blob/main/docs/new_docs/201/controlling-xla.md")
 JIT_OPTIONS = has.api("jax.jit(compiler_options)")
@@ -107,3 +108,24 @@ def test_a_jit_with_options_may_call_jits_without(inner):
         callee(INEXACT)
 
     assert [is_strict(request) for request in seen] == [True, False], "the options went to the wrong program"
+
+
+INSPECTIONS = {
+    "eval_shape": lambda f: jax.eval_shape(f, ROW),
+    "method": lambda f: f.eval_shape(ROW),
+    "trace": lambda f: f.trace(ROW).jaxpr.out_avals[0],
+    "make_jaxpr": lambda f: jax.make_jaxpr(f)(ROW).out_avals[0],
+}
+
+
+@law(
+    invariant("Options are for the compiler, so they cannot matter where nothing is compiled"),
+    inspection=list(INSPECTIONS),
+    needs=[has.api("jax.jit(compiler_options)")],
+)
+def test_a_jit_with_options_can_be_inspected(inspection):
+    """Asking for the types or the jaxpr of a top-level jit works with compiler options as without."""
+    with control("it works without options"):
+        want = INSPECTIONS[inspection](jax.jit(lambda x: -x))
+    got = INSPECTIONS[inspection](jax.jit(lambda x: -x, compiler_options=STRICT))
+    assert got == want, f"the result is {got}"

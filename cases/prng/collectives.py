@@ -201,31 +201,6 @@ def test_psum_counts_booleans_and_constants(mapper):
     np.testing.assert_array_equal(got[1], [5 * n] * n, err_msg="the constant was not multiplied")
 
 
-@law(
-    invariant("the transpose of a linear map is its adjoint"),
-    collective=PRIMITIVE,
-    mapper=["shard_map", "vmap", "pmap"],
-    # vmap turns a collective into plain operations, so only the other mappers reach its transpose rule.
-    valid=lambda collective, mapper: mapper == "shard_map" or collective in ("all_to_all", "psum"),
-    full=[("collective", "mapper")],
-    needs=[SEVERAL],
-    slow=True,
-)
-def test_gradients_of_collectives_are_adjoints(collective, mapper):
-    """Pulling `t` back through a linear collective `f` gives the `g` for which `g . x == t . f(x)`."""
-    n = member_count(mapper)
-    x, call = shuffled(n, n, 2 * n, n), CALLS[collective](n)[-1]
-    y = MODELS[collective](x, **call)
-    t = shuffled(*y.shape)[::-1]
-    with control("a misplaced cotangent would show"):
-        assert_no_repeats(t)
-
-    f = MAPPERS[mapper](lambda x: COLLECTIVES[collective](x, "i", **call), n)
-    g = jax.jit(lambda x, t: jax.vjp(f, x)[1](t)[0])(x, t)
-
-    assert np.vdot(np.float64(g), x) == np.vdot(np.float64(t), y), "the gradient is not the adjoint"
-
-
 MISUSES = {
     "repeated_source": lambda x: jax.lax.ppermute(x, "i", [(0, 0), (0, 1)]),
     "repeated_destination": lambda x: jax.lax.ppermute(x, "i", [(0, 1), (1, 1)]),

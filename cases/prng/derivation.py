@@ -1,16 +1,14 @@
-"""Deriving keys and bits under transformations, held against the model of Threefry."""
+"""Deriving keys and bits under transformations."""
 
 import jax
 import numpy as np
 from jax import lax
-from jax.sharding import PartitionSpec as P
 
-from jaxconform import has, invariant, law, stated
+from jaxconform import has, invariant, law, stated, swept
 from jaxconform.kit.arrays import assert_no_repeats, assert_same
 from jaxconform.kit.control import control
-from jaxconform.kit.keys import assert_keys, make_keys, words
-from jaxconform.kit.mappers import NESTED_MAPPERS, nested_devices, shard_map
-from jaxconform.kit.meshes import auto_mesh
+from jaxconform.kit.keys import assert_keys, key_impls, make_keys, words
+from jaxconform.kit.mappers import NESTED_MAPPERS, nested_devices
 from jaxconform.kit.prng_models import threefry2x32
 
 EXACT_VMAP = stated("https://docs.jax.dev/en/latest/jax.random.html")
@@ -80,54 +78,17 @@ def test_folding_in_axis_index_gives_each_member_its_own_key(nesting):
     assert_keys(NESTED_MAPPERS[nesting](f, 2, 3)(np.zeros((2, 3))), key.dtype, want)
 
 
-SCOPE = invariant("a transformation does not change what a function computes")
-# Each applies a function of one key to a vector of one key.
-TRANSFORMATIONS = {
-    "jit": lambda f: jax.jit(lambda keys: f(keys[0])[None]),
-    "vmap_of_jit": lambda f: jax.jit(jax.vmap(jax.jit(f))),
-    "scan": lambda f: jax.jit(lambda keys: lax.map(f, keys)),
-    "checkpoint": lambda f: jax.jit(jax.vmap(jax.checkpoint(f))),
-    "grad": lambda f: jax.jit(
-        lambda keys: jax.grad(lambda x: (x * jax.checkpoint(lambda x: x * f(keys[0]))(x)).sum() / 2)(
-            np.ones((1, 4))
-        )
-    ),
-    "pmap": lambda f: jax.pmap(f),
-    "shard_map": lambda f: jax.jit(shard_map(jax.vmap(f), auto_mesh([1], "i"), P("i"), P("i"))),
-}
+@law(invariant("an empty array has a shape like any other"), impl=swept(key_impls()))
+def test_nothing_can_be_drawn(impl):
+    """Splitting into no keys, drawing no bits and mapping over no keys give empty results."""
+    steps = lambda key, n: [
+        jax.random.split(key, n),
+        jax.random.bits(key, (2, n)),
+        jax.vmap(lambda k: jax.random.fold_in(k, 1))(jax.numpy.broadcast_to(key, (n,))),
+    ]
+    with control("the steps can be traced for one element"):
+        jax.eval_shape(lambda key: steps(key, 1), make_keys([], impl))
 
+    got = [each.shape for each in jax.jit(lambda key: steps(key, 0))(make_keys([], impl))]
 
-def both_streams(key):
-    """Four words from the key by each value of the option, cut so that a float holds them."""
-    folded = np.bitwise_xor.reduce(threefry2x32(key, [0, range(4)]), 1)
-    return {True: folded >> 12, False: threefry2x32(key, [[0, 1], [2, 3]]).T.ravel() >> 12}
-
-
-@law(SCOPE, transformation=TRANSFORMATIONS, full=["transformation"], slow=True)
-def test_a_partitionable_scope_inside_a_transformation_holds(transformation):
-    """A threefry_partitionable scope in a transformed function decides the draws made in it."""
-    keys, other = make_keys([1]), not jax.config.jax_threefry_partitionable
-    with control("the two streams differ"):
-        want = both_streams(words(keys)[0])
-        assert (want[True] != want[False]).all(), "they agree"
-
-    def draw(key):
-        with jax.threefry_partitionable(other):
-            return jax.random.bits(key, (4,), "uint32") >> 12
-
-    got = TRANSFORMATIONS[transformation](draw)(keys)
-    np.testing.assert_array_equal(got[0], want[other], err_msg="the scope was ignored")
-
-
-@law(SCOPE, transformation=["jit", "pmap", "shard_map"], share=0.2, slow=True)
-def test_a_partitionable_scope_around_a_call_holds(transformation):
-    """One transformed function draws from the stream of whichever scope it is called in."""
-    keys = make_keys([1])
-    with control("the two streams differ"):
-        want = both_streams(words(keys)[0])
-        assert (want[True] != want[False]).all(), "they agree"
-
-    f = TRANSFORMATIONS[transformation](lambda key: jax.random.bits(key, (4,), "uint32") >> 12)
-    for partitionable in [True, False, True, False]:
-        with jax.threefry_partitionable(partitionable):
-            np.testing.assert_array_equal(f(keys)[0], want[partitionable], err_msg=f"{partitionable=}")
+    assert got == [(0,), (2, 0), (0,)], f"the shapes are {got}"

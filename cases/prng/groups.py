@@ -65,24 +65,3 @@ def test_an_unrelated_vmap_keeps_the_groups(collective):
 
     for k in range(3):
         assert_same(got[:, k], in_groups(MODELS[collective], x[:, k], groups, **call), groups)
-
-
-@law(
-    invariant("the transpose of a linear map is its adjoint"),
-    collective=["all_gather", "all_to_all", "psum", "tiled_psum_scatter"],
-    needs=[has.devices(4)],
-)
-def test_gradients_stay_within_groups(collective):
-    """The gradient of a collective over groups flows back within the same groups."""
-    x, call, groups = shuffled(4, 2, 4, 2), CALLS[collective](2)[-1], [[2, 0], [1, 3]]
-    y = in_groups(MODELS[collective], x, groups, **call)
-    t = shuffled(*y.shape)[::-1]
-    with control("a misplaced cotangent would show"):
-        assert_no_repeats(t)
-
-    f = MAPPERS["unchecked_shard_map"](
-        lambda x: COLLECTIVES[collective](x, "i", axis_index_groups=groups, **call), 4
-    )
-    g = jax.jit(lambda x, t: jax.vjp(f, x)[1](t)[0])(x, t)
-
-    assert np.vdot(np.float64(g), x) == np.vdot(np.float64(t), y), "the gradient is not the adjoint"

@@ -1,5 +1,7 @@
 """Key arrays as arrays: they can be rearranged like numbers, and nothing else."""
 
+import pickle
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -144,27 +146,6 @@ def test_keys_refuse_what_would_corrupt_them(misuse):
 
 
 @law(
-    stated("https://docs.jax.dev/en/latest/jax.experimental.key_reuse.html"),
-    first=["bits", "split", "jit", "vmap", "scan"],
-    config={"jax_debug_key_reuse": True},
-)
-def test_the_reuse_checker_sees_a_second_use(first):
-    """With jax_debug_key_reuse, drawing from a key that was already consumed raises."""
-    use = {
-        "bits": lambda key: jax.random.bits(key),
-        "split": lambda key: jax.random.split(key),
-        "jit": lambda key: jax.jit(jax.random.normal)(key),
-        "vmap": lambda key: jax.vmap(lambda x: x + jax.random.bits(key))(np.uint32([1, 2])),
-        "scan": lambda key: lax.scan(lambda k, _: tuple(jax.random.split(k)), key, length=2),
-    }
-    with control("a clone may be used as well"):
-        jax.jit(lambda key: (jax.random.bits(jax.random.clone(key)), use[first](key))).lower(make_keys([]))
-
-    with np.testing.assert_raises(jax.errors.KeyReuseError):
-        jax.jit(lambda key: (use[first](key), jax.random.bits(key))).lower(make_keys([]))
-
-
-@law(
     stated("https://github.com/jax-ml/jax/commit/83383fc7171e62bdbc35cadc7659d542a33d9048"),
     conversion=["asarray", "array", "int", "float"],
 )
@@ -224,3 +205,51 @@ def test_keys_pass_through_whatever_passes_numbers(passage):
         f.lower(np.ones((1, 2), "float32"))
     got = f.lower(keys).out_info
     assert (got.shape, got.dtype) == (keys.shape, keys.dtype), f"the keys became {got}"
+
+
+@law(TYPED_KEYS, impl=swept(key_impls()))
+def test_the_type_of_a_key_names_its_generator(impl):
+    """Key types are equal just for one generator, and `key_impl` leads back to that generator."""
+    key, others = make_keys([], impl), [make_keys([], name).dtype for name in key_impls() if name != impl]
+    with control("there are other generators"):
+        assert others, "there are none"
+
+    spec = jax.random.key_impl(key)
+    seeded = jax.eval_shape(lambda: jax.random.key(0, impl=spec))
+    alike = [
+        seeded.dtype,
+        jax.random.wrap_key_data(words(key), impl=spec).dtype,
+        pickle.loads(pickle.dumps(key)).dtype,
+    ]
+
+    assert all(each == key.dtype and hash(each) == hash(key.dtype) for each in alike), f"got {alike}"
+    assert key.dtype not in others, f"{key.dtype} equals the type of another generator"
+    assert jax.dtypes.issubdtype(key.dtype, jax.dtypes.prng_key), f"{key.dtype} is no key type"
+    assert key.dtype.itemsize == words(key).nbytes, f"a key is said to take {key.dtype.itemsize} bytes"
+
+
+def with_custom_vjp(f):
+    g = jax.custom_vjp(f)
+    g.defvjp(lambda key, x: (f(key, x), key), lambda key, ct: (None, ct[1]))
+    return g
+
+
+CARRIERS = {
+    "plain": lambda f: f,
+    "jit": lambda f: jax.jit(f),
+    "custom_vjp": lambda f: with_custom_vjp(f),
+    "scan": lambda f: lambda key, x: jax.lax.scan(lambda carry, _: (f(*carry), None), (key, x), None, 1)[0],
+}
+
+
+@law(TYPED_KEYS, carrier=CARRIERS)
+def test_keys_pass_through_differentiation(carrier):
+    """Keys among the arguments and results of a differentiated function come out as they went in."""
+    keys, f = make_keys([2], "rbg"), CARRIERS[carrier](lambda keys, x: (keys, x * 1))
+    with control("the function can be traced"):
+        jax.eval_shape(f, keys, np.float32(1))
+
+    slope, got = jax.jit(jax.grad(lambda x, keys: f(keys, x)[::-1], has_aux=True))(np.float32(1), keys)
+
+    assert slope == 1 and got.dtype == keys.dtype, f"the slope is {slope}, and the keys are {got.dtype}"
+    np.testing.assert_array_equal(words(got), words(keys), err_msg="the keys have other words")

@@ -1,27 +1,20 @@
-"""Collectives where there are several axes: 2-D meshes, nested mappers, tuples of names and groups."""
+"""Which axes a collective names: one of several, a tuple, one of size 1, or none."""
 
 import jax
 import numpy as np
-from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import assert_no_repeats, assert_same, shuffled
 from jaxconform.kit.collectives import CALLS, COLLECTIVES, MODELS, over_names
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import (
+    MAPPERS,
     NESTED_MAPPERS,
-    map_over,
     nested_devices,
-    partial_shard_map,
-    shard_map,
 )
-from jaxconform.kit.meshes import auto_mesh
 
 DOCS = stated("https://docs.jax.dev/en/latest/jax.lax.html#parallel-operators")
 ONE_NUMBERING = invariant("axis_index and the collectives must agree on which member is which")
-INVARYING = has.feature(
-    "all_gather cannot gather to invarying", lambda: "invarying" in jax.lax.all_gather.__doc__
-)
 DEVICES = has.devices(nested_devices)
 
 
@@ -120,78 +113,6 @@ def test_ppermute_over_a_tuple_is_right_or_refused(nesting, names):
 
 
 @law(
-    stated("https://docs.jax.dev/en/latest/_autosummary/jax.lax.axis_index.html"),
-    nesting=NESTED_MAPPERS,
-    needs=[DEVICES],
-    full=["nesting"],
-    slow=True,
-)
-def test_axis_index_numbers_members_by_position(nesting):
-    """axis_index is a member's position along an axis, and its row-major position along a tuple of axes."""
-    i, j = np.indices((2, 3), "int32")
-    want = {("i",): i, ("j",): j, ("i", "j"): 3 * i + j, ("j", "i"): 2 * j + i}
-    with control("the two orders differ"):
-        assert (want["i", "j"] != want["j", "i"]).any(), "they agree"
-
-    f = lambda x: jax.numpy.array([(x + jax.lax.axis_index(n), x + jax.lax.psum(1, n)) for n in want])
-    results = NESTED_MAPPERS[nesting](f, 2, 3)(0 * i)
-
-    for names, (index, size) in zip(want, np.transpose(results, (2, 3, 0, 1))):
-        assert_same(index, want[names], f"index over {names}")
-        assert_same(size, 0 * i + want[names].max() + 1, f"size over {names}")
-
-
-@law(ONE_NUMBERING, names=[("a",), ("b",), ("c", "a"), ("b", "c"), ("c", "a", "b")], needs=[has.devices(8)])
-def test_gathering_axis_index_counts_up(names):
-    """On a 3-D mesh of shuffled devices, gathering axis_index over any names gives 0, 1, 2 and so on."""
-    mesh, size = auto_mesh([2, 2, 2], "abc", shift=3), 2 ** len(names)
-    with control("mesh positions are not device ids"):
-        assert list(mesh.devices.flat) != jax.devices()[:8], "they are"
-
-    f = lambda x: jax.lax.all_gather(x + jax.lax.axis_index(names), names)
-    got = jax.jit(map_over(f, mesh))(np.zeros((2, 2, 2), "int32"))
-
-    np.testing.assert_array_equal(got, np.broadcast_to(range(size), got.shape), err_msg="out of order")
-
-
-@law(
-    ONE_NUMBERING,
-    manual=["i", "j"],
-    needs=[has.devices(6), has.api("jax.shard_map")],
-)
-def test_axis_index_holds_in_a_partly_manual_map(manual):
-    """axis_index is the position along a manual axis while the other axis stays automatic."""
-    mesh = auto_mesh([2, 3], "ij", shift=1)
-    run = lambda f: jax.jit(partial_shard_map(f, mesh, P(manual), P(manual), {manual}))
-    x = np.zeros(mesh.shape[manual], "int32")
-    with control("the partly manual map can be traced"):
-        jax.eval_shape(run(lambda x: x), x)
-
-    got = run(lambda x: x + jax.lax.axis_index(manual))(x)
-
-    np.testing.assert_array_equal(got, range(len(x)), err_msg="wrong positions")
-
-
-@law(
-    ONE_NUMBERING,
-    manual=["i", "j"],
-    check=[True, False],
-    needs=[has.devices(6), has.api("jax.set_mesh")],
-    slow=True,
-)
-def test_axis_index_holds_in_an_eager_partly_manual_map(manual, check):
-    """Without jit, checked or not, a map over one axis of two has one result for each of its positions."""
-    mesh = auto_mesh([2, 3], "ij", shift=1)
-    with control("the axes differ in size"):
-        assert mesh.shape["i"] != mesh.shape["j"], "they do not"
-    specs = dict(in_specs=(), out_specs=P(manual), axis_names={manual}, check_vma=check)
-
-    got = jax.shard_map(lambda: jax.lax.axis_index(manual)[None], mesh=mesh, **specs)()
-
-    np.testing.assert_array_equal(got, range(mesh.shape[manual]), err_msg="wrong positions")
-
-
-@law(
     invariant("a shared value means the same as a copy of it for each member"),
     collective=["psum", "pmax"],
     nesting=["vmap_vmap", "pmap_vmap"],
@@ -211,23 +132,36 @@ def test_reducing_over_a_tuple_counts_a_shared_value_for_each_member(collective,
 
 
 @law(
-    stated(
-        "https://docs.jax.dev/en/latest/notebooks/shard_map.html",
-        "https://github.com/jax-ml/jax/commit/c99d000af0371cadefaeadebdd4983d5b4a26009",
-    ),
-    tiled=[False, True],
-    needs=[has.devices(4), INVARYING],
+    invariant("an axis of size 1 is an axis like any other"),
+    collective=["ppermute", "all_gather", "all_to_all", "psum", "psum_scatter"],
+    names=[("i",), ("i", "j")],
+    needs=[has.devices(2)],
 )
-def test_an_invarying_all_gather_gives_one_shared_result(tiled):
-    """all_gather(to="invarying") gives a result that counts as replicated, and sends each gradient home."""
-    x, mesh = shuffled(4, 3), auto_mesh([2, 2], "ij", shift=1)
-    want = MODELS["all_gather"](x[:, None], 1, tiled)[0]
+def test_collectives_hold_over_an_axis_of_size_one(collective, names):
+    """A collective over an axis with one member, alone or with another axis, matches its model."""
+    n = len(names)
+    x, call = shuffled(1, 2, n, 2 * n, n), CALLS[collective](n)[0]
     with control("a misplaced value would show"):
-        assert_no_repeats(want)
+        assert_no_repeats(x)
 
-    gather = lambda x: jax.lax.all_gather(x, ("j", "i"), axis=1, tiled=tiled, to="invarying")
-    f = shard_map(gather, mesh, P(("j", "i")), P())
-    got, (back,) = jax.jit(lambda x: (f(x), jax.vjp(f, x)[1](want)))(x)
+    f = lambda x: (COLLECTIVES[collective](x, names, **call), jax.lax.axis_index(names))
+    got, index = NESTED_MAPPERS["mesh"](f, 1, 2)(x)
 
-    assert_same(got, want, "the result")
-    assert_same(back, x, "the gradient")
+    assert_same(got, over_names(MODELS[collective], x, names, **call), f"over {names}")
+    assert_same(index, np.int32([[0, n - 1]]), f"index over {names}")
+
+
+@law(
+    invariant("a reduction over no axis has one term"),
+    collective=["psum", "pmean", "pmax", "pmin"],
+    mapper=["vmap", "shard_map"],
+)
+def test_reductions_over_no_axis_change_nothing(collective, mapper):
+    """A reduction over an empty tuple of names gives each member its own value."""
+    x = shuffled(min(2, jax.device_count()), 2)
+    with control("a misplaced value would show"):
+        assert_no_repeats(x)
+
+    got = MAPPERS[mapper](lambda x: COLLECTIVES[collective](x, ()), len(x))(x)
+
+    assert_same(got, x, "the result")

@@ -1,7 +1,8 @@
-"""Programs that use each key once, which the reuse checker must accept."""
+"""The reuse checker refuses a second use of a key, and nothing else."""
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 
 from jaxconform import has, law, stated
@@ -47,3 +48,24 @@ def test_moving_a_key_is_no_use_of_it(handover):
         trace()
     with jax.debug_key_reuse(True):
         trace()
+
+
+@law(
+    stated("https://docs.jax.dev/en/latest/jax.experimental.key_reuse.html"),
+    first=["bits", "split", "jit", "vmap", "scan"],
+    config={"jax_debug_key_reuse": True},
+)
+def test_the_reuse_checker_sees_a_second_use(first):
+    """With jax_debug_key_reuse, drawing from a key that was already consumed raises."""
+    use = {
+        "bits": lambda key: jax.random.bits(key),
+        "split": lambda key: jax.random.split(key),
+        "jit": lambda key: jax.jit(jax.random.normal)(key),
+        "vmap": lambda key: jax.vmap(lambda x: x + jax.random.bits(key))(np.uint32([1, 2])),
+        "scan": lambda key: lax.scan(lambda k, _: tuple(jax.random.split(k)), key, length=2),
+    }
+    with control("a clone may be used as well"):
+        jax.jit(lambda key: (jax.random.bits(jax.random.clone(key)), use[first](key))).lower(make_keys([]))
+
+    with np.testing.assert_raises(jax.errors.KeyReuseError):
+        jax.jit(lambda key: (use[first](key), jax.random.bits(key))).lower(make_keys([]))

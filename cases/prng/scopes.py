@@ -1,4 +1,4 @@
-"""A `threefry_partitionable` scope in a function that is staged and then transformed."""
+"""`threefry_partitionable` as a scope, inside and around transformations."""
 
 import jax
 import numpy as np
@@ -7,9 +7,12 @@ from jax.sharding import PartitionSpec as P
 
 from jaxconform import invariant, law, swept
 from jaxconform.kit.control import control
-from jaxconform.kit.keys import key_impls, make_keys
+from jaxconform.kit.keys import key_impls, make_keys, words
 from jaxconform.kit.mappers import shard_map
 from jaxconform.kit.meshes import auto_mesh
+from jaxconform.kit.prng_models import threefry2x32
+
+SCOPE = invariant("a transformation does not change what a function computes")
 
 
 def with_custom_jvp(f):
@@ -80,3 +83,55 @@ def test_a_partitionable_scope_acts_like_the_option(impl):
     jax.config.update("jax_threefry_partitionable", False)
 
     assert scoped == cold_text(), "the scope and the option give different programs"
+
+
+# Each applies a function of one key to a vector of one key.
+ON_ONE_KEY = {
+    "jit": lambda f: jax.jit(lambda keys: f(keys[0])[None]),
+    "vmap_of_jit": lambda f: jax.jit(jax.vmap(jax.jit(f))),
+    "scan": lambda f: jax.jit(lambda keys: lax.map(f, keys)),
+    "checkpoint": lambda f: jax.jit(jax.vmap(jax.checkpoint(f))),
+    "grad": lambda f: jax.jit(
+        lambda keys: jax.grad(lambda x: (x * jax.checkpoint(lambda x: x * f(keys[0]))(x)).sum() / 2)(
+            np.ones((1, 4))
+        )
+    ),
+    "pmap": lambda f: jax.pmap(f),
+    "shard_map": lambda f: jax.jit(shard_map(jax.vmap(f), auto_mesh([1], "i"), P("i"), P("i"))),
+}
+
+
+def both_streams(key):
+    """Four words from the key by each value of the option, cut so that a float holds them."""
+    folded = np.bitwise_xor.reduce(threefry2x32(key, [0, range(4)]), 1)
+    return {True: folded >> 12, False: threefry2x32(key, [[0, 1], [2, 3]]).T.ravel() >> 12}
+
+
+@law(SCOPE, transformation=ON_ONE_KEY, full=["transformation"], slow=True)
+def test_a_partitionable_scope_inside_a_transformation_holds(transformation):
+    """A threefry_partitionable scope in a transformed function decides the draws made in it."""
+    keys, other = make_keys([1]), not jax.config.jax_threefry_partitionable
+    with control("the two streams differ"):
+        want = both_streams(words(keys)[0])
+        assert (want[True] != want[False]).all(), "they agree"
+
+    def draw(key):
+        with jax.threefry_partitionable(other):
+            return jax.random.bits(key, (4,), "uint32") >> 12
+
+    got = ON_ONE_KEY[transformation](draw)(keys)
+    np.testing.assert_array_equal(got[0], want[other], err_msg="the scope was ignored")
+
+
+@law(SCOPE, transformation=["jit", "pmap", "shard_map"], share=0.2, slow=True)
+def test_a_partitionable_scope_around_a_call_holds(transformation):
+    """One transformed function draws from the stream of whichever scope it is called in."""
+    keys = make_keys([1])
+    with control("the two streams differ"):
+        want = both_streams(words(keys)[0])
+        assert (want[True] != want[False]).all(), "they agree"
+
+    f = ON_ONE_KEY[transformation](lambda key: jax.random.bits(key, (4,), "uint32") >> 12)
+    for partitionable in [True, False, True, False]:
+        with jax.threefry_partitionable(partitionable):
+            np.testing.assert_array_equal(f(keys)[0], want[partitionable], err_msg=f"{partitionable=}")

@@ -1,80 +1,26 @@
-"""Which devices a computation runs on, and the placements that it refuses."""
+"""Which arrays are committed to their devices, and how commitment passes from one to the next."""
 
-import contextlib
-import itertools
+import copy
 
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.sharding import Mesh, SingleDeviceSharding
-from jax.sharding import PartitionSpec as P
+from jax.experimental.serialize_executable import deserialize_and_load, serialize
+from jax.sharding import SingleDeviceSharding
 
 from jaxconform import has, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
-from jaxconform.kit.meshes import auto_mesh
-from jaxconform.kit.placement import holdings, pieces
+from jaxconform.kit.meshes import auto_mesh, set_mesh
 from jaxconform.kit.shardings import (
-    every_sharding,
     on,
 )
 
 PLACEMENT = stated(
     "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/docs/new_docs/201/placement.md"
 )
-JIT = stated("https://docs.jax.dev/en/latest/_autosummary/jax.jit.html")
-CONFLICTS = {
-    "device": lambda: [SingleDeviceSharding(device) for device in jax.devices()[:2]],
-    "subset": lambda: [on(auto_mesh([2], "a")), SingleDeviceSharding(jax.devices()[0])],
-    "order": lambda: [on(auto_mesh([2], "a", shift), "a") for shift in (0, 1)],
-    "overlap": lambda: [on(Mesh(jax.devices()[:3:step][:2], "a"), "a") for step in (1, 2)],
-    "later_order": lambda: [
-        on(Mesh(np.take(jax.devices(), ids), "a"), "a") for ids in ([0, 1, 2], [0, 2, 1])
-    ],
-}
-MEETINGS = {
-    "arguments": lambda f, x, s: jax.jit(f)(x, x, jax.device_put(numbered(6), s)),
-    "eager": lambda f, x, s: x + jax.device_put(numbered(6), s),
-    "out_shardings": lambda f, x, s: jax.jit(f, out_shardings=s)(x, x, x),
-    "constraint": lambda f, x, s: jax.jit(lambda x: jax.lax.with_sharding_constraint(x, s))(x),
-    "inner_jit": lambda f, x, s: jax.jit(lambda x: jax.jit(f, out_shardings=s)(x, x, x))(x),
-    "loop_body": lambda f, x, s: jax.jit(
-        lambda x: jax.lax.fori_loop(0, 2, lambda _, x: jax.lax.with_sharding_constraint(x, s), x)
-    )(x),
-}
-
-
-@law(
-    PLACEMENT,
-    conflict=list(CONFLICTS),
-    meeting=list(MEETINGS),
-    needs=[has.devices(lambda conflict: 3 if conflict in ("overlap", "later_order") else 2)],
-    full=[("conflict", "meeting")],
-    slow=True,
-)
-def test_one_computation_has_one_list_of_devices(conflict, meeting):
-    """An array committed to some devices cannot meet other devices, or another order, even in a warm call."""
-    ours, theirs = CONFLICTS[conflict]()
-    x, f = jax.device_put(numbered(6), ours), lambda *xs: [x * 1 for x in xs]
-
-    with control("its own sharding is accepted"):
-        jax.block_until_ready(MEETINGS[meeting](f, x, ours))
-    with np.testing.assert_raises_regex(ValueError, "incompatible devices|does not match"):
-        MEETINGS[meeting](f, x, theirs)
-
-
-@law(JIT, devices=[2, 6], full=["devices"])
-def test_in_shardings_accept_just_equivalent_arguments(devices):
-    """A committed argument is accepted just when the model places it as `in_shardings` does."""
-    x, every = numbered(devices, devices), every_sharding([(2, devices // 2)])
-    with control("the arguments can be placed"):
-        args = [(jax.device_put(x, s), pieces(x, s)) for s in every]
-
-    for (want, a), (given, b) in itertools.product(args[::3], args):
-        lowered = None
-        with contextlib.suppress(ValueError):
-            lowered = jax.jit(abs, in_shardings=want.sharding).lower(given)
-        assert bool(lowered) == (a == b), f"wrong verdict on {given.sharding.spec} for {want.sharding.spec}"
+DEVICE_PUT = stated("https://docs.jax.dev/en/latest/_autosummary/jax.device_put.html")
+MAY_ALIAS = has.api("jax.device_put(may_alias)")
 
 
 @law(
@@ -122,53 +68,145 @@ def test_the_default_device_takes_only_what_is_uncommitted(route):
             assert f(jax.device_put(x, other)).devices() == {other}, "a committed array was moved"
 
 
-SPEC_USERS = {
-    "device_put": lambda spec: lambda x: jax.device_put(x, spec),
-    "out_shardings": lambda spec: jax.jit(abs, out_shardings=spec),
-    "in_shardings": lambda spec: jax.jit(abs, in_shardings=spec),
-    "constraint": lambda spec: jax.jit(lambda x: jax.lax.with_sharding_constraint(x, spec)),
-    "eager_constraint": lambda spec: lambda x: jax.lax.with_sharding_constraint(x, spec),
+PLACERS = {
+    "in_shardings": lambda x, s: jax.jit(lambda x: x * 1, in_shardings=s)(x),
+    "out_shardings": lambda x, s: jax.jit(lambda x: x * 1, out_shardings=s)(x),
+    "constraint": lambda x, s: jax.jit(lambda x: jax.lax.with_sharding_constraint(x, s))(x),
+    "inner_in_shardings": lambda x, s: jax.jit(lambda x: jax.jit(lambda x: x * 1, in_shardings=s)(x))(x),
+    "inner_out_shardings": lambda x, s: jax.jit(lambda x: jax.jit(lambda x: x * 1, out_shardings=s)(x))(x),
+    "inlined_jit": lambda x, s: jax.jit(lambda x: jax.jit(lambda x: x, out_shardings=s, inline=True)(x))(x),
+    "inner_device_put": lambda x, s: jax.jit(lambda x: jax.device_put(x, s))(x),
+    "checkpoint": lambda x, s: jax.jit(jax.checkpoint(lambda x: jax.lax.with_sharding_constraint(x, s)))(x),
+    "callback": lambda x, s: jax.make_array_from_callback(x.shape, s, lambda index: x[index]),
+    "device_callback": lambda x, s: jax.make_array_from_callback(x.shape, s, lambda _: jax.device_put(x)),
+    "local_data": lambda x, s: jax.make_array_from_process_local_data(s, x, x.shape),
+    "shards": lambda x, s: jax.make_array_from_single_device_arrays(x.shape, s, [jax.device_put(x, s)]),
 }
 
 
 @law(
-    stated("https://docs.jax.dev/en/latest/_autosummary/jax.set_mesh.html"),
-    route=list(SPEC_USERS),
-    needs=[has.devices(2), has.api("jax.set_mesh")],
-    slow=True,
+    PLACEMENT,
+    placer=[*PLACERS, "current_mesh"],
+    needs=[
+        has.devices(2),
+        has.api("jax.Array.committed"),
+        has.api("jax.set_mesh", "jax.sharding.use_mesh").when(placer="current_mesh"),
+    ],
+    full=["placer"],
 )
-def test_a_bare_spec_means_the_current_mesh(route):
-    """A `PartitionSpec` given alone is read on the mesh of the moment, whichever was current before."""
-    x, spec = numbered(2, 2), P("a")
-    f = SPEC_USERS[route](spec)
-    meshes = [auto_mesh([2], "a"), auto_mesh([2], "a", 1), auto_mesh([1, 2], "ab"), auto_mesh([1], "a")]
-    with control("the meshes place values differently"):
-        assert len({str(pieces(x, on(mesh, "a"))) for mesh in meshes}) == 4, "they do not"
+def test_naming_one_device_anywhere_commits_the_result(placer):
+    """Wherever a sharding of one device is named, the result is committed there, even on the default one."""
+    x, meshes = numbered(2), [jax.sharding.Mesh([device], "a") for device in jax.devices()[:2]]
+    with control("an array with no place is uncommitted"):
+        assert not jax.device_put(x).committed, "it is committed"
 
-    for mesh in 2 * meshes:
-        with jax.set_mesh(mesh):
-            y = f(x)
-        assert holdings(y) == pieces(x, on(mesh, "a")), f"under {mesh} the result has {y.sharding}"
-        assert y.sharding.mesh == mesh, f"under {mesh} the result is on {y.sharding.mesh}"
+    for mesh in meshes:
+        if placer == "current_mesh":
+            with set_mesh(mesh):
+                y = jax.jit(lambda x: x * 1)(x)
+        else:
+            y = PLACERS[placer](x, on(mesh))
+        assert y.devices() == set(mesh.devices), f"the result is on {y.devices()}, not {mesh.devices}"
+        assert y.committed, f"the result is not committed to {mesh.devices}"
+
+
+DERIVED = {
+    "shard": lambda x: x.addressable_shards[0].data,
+    "addressable_data": lambda x: x.addressable_data(0),
+    "copy": lambda x: x.copy(),
+    "deepcopy": copy.deepcopy,
+    "asarray": jnp.asarray,
+    "array": jnp.array,
+    "index": lambda x: x[0],
+    "iteration": lambda x: next(iter(x)),
+    "zeros_like": jnp.zeros_like,
+    "identity": lambda x: jax.jit(lambda x: x)(x),
+    "compiled": lambda x: jax.jit(lambda x: x * 1).lower(x).compile()(x),
+}
+
+
+@law(PLACEMENT, way=list(DERIVED), needs=[has.devices(2), has.api("jax.Array.committed")], full=["way"])
+def test_a_derived_array_is_committed_like_its_source(way):
+    """A part, copy or likeness of an array is on that array's device, and committed just when it is."""
+    with control("the sources are committed just when placed"):
+        sources = [jax.device_put(numbered(1, 2), place) for place in (None, *jax.devices()[:2])]
+        assert [x.committed for x in sources] == [False, True, True], "they are not"
+
+    for x in sources:
+        y = DERIVED[way](x)
+        assert y.devices() == x.devices(), f"an array on {x.devices()} gave one on {y.devices()}"
+        assert y.committed == x.committed, f"committed went from {x.committed} to {y.committed}"
 
 
 @law(
-    JIT,
-    conflict=["device", "order", "later_order"],
-    needs=[has.devices(lambda conflict: 3 if conflict == "later_order" else 2)],
-    isolation="fresh",  # A launch that fails on some devices only makes later computations hang.
+    stated("https://github.com/jax-ml/jax/commit/9e989321f14358263b290dfd2ab33e76fa490feb"),
+    free=["numpy", "scalar", "uncommitted", "struct"],
+    needs=[has.devices(2)],
+    full=["free"],
 )
-def test_in_shardings_on_other_devices_refuse_or_move_an_argument(conflict):
-    """An argument on other devices than `in_shardings` names is refused, or moved there with its values."""
-    (ours, theirs), x = CONFLICTS[conflict](), numbered(6)
-    with control("the two place values differently"):
-        given, want = jax.device_put(x, ours), holdings(jax.device_put(-x, theirs))
-        assert holdings(-given) != want, "they do not"
-    f = jax.jit(lambda x: -x, in_shardings=theirs)
+def test_an_argument_with_no_place_is_given_one_on_the_programs_mesh(free):
+    """Beside an argument on a mesh, a compiled function reports one with no sharding as on that mesh too."""
+    x, s = numbered(2), on(auto_mesh([2], "a", 1), "a")
+    struct = jax.ShapeDtypeStruct(x.shape, x.dtype)
+    other = {"numpy": x, "scalar": 1.0, "uncommitted": jax.device_put(x), "struct": struct}[free]
+    with control("the program compiles"):
+        compiled = jax.jit(lambda x, y: (x * 1, y * 1)).lower(other, jax.device_put(x, s)).compile()
 
-    try:
-        got = [holdings(f(given)) for _ in range(2)]
-    except ValueError as error:
-        assert "incompatible devices" in str(error), f"not a refusal: {error}"
-    else:
-        assert got == [want, want], f"the devices hold {got}"
+    for got in [*compiled.input_shardings[0], *compiled.output_shardings]:
+        assert getattr(got, "mesh", None) == s.mesh, f"it reports {got}"
+
+
+PLACES = {
+    "nowhere": lambda: None,
+    "default_device": lambda: jax.devices()[0],
+    "other_device": lambda: jax.devices()[1],
+    "mesh": lambda: on(auto_mesh([2], "a"), "a"),
+}
+
+ROUTES = {
+    "jit": lambda f, x: jax.jit(f),
+    "vmap": lambda f, x: jax.vmap(jax.jit(f)),
+    "compiled": lambda f, x: jax.jit(f).lower(x).compile(),
+    "loaded": lambda f, x: deserialize_and_load(
+        *serialize(jax.jit(f).lower(x).compile()), execution_devices=sorted(x.devices(), key=lambda d: d.id)
+    ),
+}
+
+
+@law(
+    PLACEMENT,
+    place=list(PLACES),
+    route=list(ROUTES),
+    result=["numbers", "keys"],
+    needs=[
+        has.devices(2).when(place=["other_device", "mesh"]),
+        has.api("jax.Array.committed"),
+        has.api("jax.experimental.serialize_executable.deserialize_and_load(execution_devices)").when(
+            route="loaded"
+        ),
+    ],
+    full=[("place", "route"), ("place", "result")],
+)
+def test_every_call_commits_its_result_like_its_argument(place, route, result):
+    """On the first call and on later ones, numbers and keys are committed just when the argument is."""
+    with control("the argument is committed just when it is placed"):
+        x = jax.device_put(np.ones((2, 2), "uint32"), PLACES[place]())
+        assert x.committed == (place != "nowhere"), "it is not"
+    f = ROUTES[route](lambda x: x * 1 if result == "numbers" else jax.random.wrap_key_data(x * 1), x)
+
+    for call in ("first", "second"):
+        y = f(x) if result == "numbers" else jax.random.key_data(f(x))
+        assert y.committed == x.committed, f"after the {call} call, committed is {y.committed}"
+        assert y.devices() == x.devices(), f"the {call} result is on {y.devices()}"
+
+
+@law(DEVICE_PUT, committed=[False, True], flag=["may_alias", "donate"], needs=[MAY_ALIAS])
+def test_a_copy_with_no_target_keeps_its_commitment(committed, flag):
+    """With no target, a result is committed just if its source was, also when it is copied or donated."""
+    x = jax.device_put(np.arange(4), jax.devices()[0] if committed else None)
+    with control("the source is committed as asked"):
+        assert x.committed == committed, f"committed is {x.committed}"
+
+    y = jax.device_put(x, may_alias=False) if flag == "may_alias" else jax.device_put(x, donate=True)
+
+    assert y.committed == committed, f"committed became {y.committed}"

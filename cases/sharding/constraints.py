@@ -11,7 +11,6 @@ from jax.sharding import PartitionSpec as P
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
-from jaxconform.kit.mappers import shard_map
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.placement import assert_placed, holdings, pieces
 from jaxconform.kit.shardings import (
@@ -113,47 +112,6 @@ def test_only_unconstrained_dimensions_keep_their_sharding(entry, dim, partition
 
 
 @law(
-    stated(
-        "https://github.com/jax-ml/jax/commit/8fb957350cc2e58b9578b4fc344ea10643c4b8ed",
-        "https://github.com/jax-ml/jax/commit/310c7a29342d40bd7887eb81f3ff668b4a640224",
-        "https://github.com/jax-ml/jax/commit/54eaef9f62b85a91da4ac20ee3d7ef7f224d4110",
-    ),
-    dim=[0, 1, 2],
-    batch=["free", "spmd_axis_name"],
-    inner=["constraint", "open_constraint", "out_shardings"],
-    needs=[
-        has.devices(8),
-        # Once one dimension is open, GSPMD may split the result further than the constraint does.
-        has.feature("needs Shardy", lambda: jax.config.values.get("jax_use_shardy_partitioner")).when(
-            batch=["free"], inner=["constraint"]
-        ),
-    ],
-    valid=lambda batch, inner: (batch, inner) != ("free", "out_shardings"),
-    full=[("dim", "batch", "inner")],
-    slow=True,
-)
-def test_vmap_inserts_its_dimension_into_a_constraint(dim, batch, inner):
-    """Under `vmap` a constraint holds for the other dimensions, and the batch follows its own mesh axis."""
-    x, mesh = numbered(2, 2, 2), auto_mesh([2, 2, 2], "abc", 1)
-    spec = lambda first, second, batch: on(mesh, *[first, second][:dim], batch, *[first, second][dim:])
-    s = on(mesh, "a", P.UNCONSTRAINED) if inner == "open_constraint" else on(mesh, "a")
-    f = (
-        jax.jit(abs, out_shardings=s)
-        if inner == "out_shardings"
-        else lambda x: jax.lax.with_sharding_constraint(x, s)
-    )
-    with control("the argument can be placed"):
-        given = jax.device_put(x, spec(None, "b", "c" if batch == "free" else None))
-
-    y = jax.jit(jax.vmap(lambda x: f(abs(x)), dim, dim, spmd_axis_name=None if batch == "free" else "c"))(
-        given
-    )
-
-    want = spec("a", "b" if inner == "open_constraint" else None, "c")
-    assert holdings(y) == pieces(x, want), f"the result has {y.sharding}, not {want.spec}"
-
-
-@law(
     invariant("An array's sharding says where its values are, and a constraint says where they must be."),
     other=["names", "swapped_names", "shape"],
     needs=[has.devices(4)],
@@ -219,25 +177,3 @@ def test_a_scalar_can_be_constrained(value, mode):
     y = jax.jit(lambda: constrain(value))() if mode == "jit" else constrain(value)
 
     assert holdings(y) == pieces(np.array(value), s), f"the devices hold {holdings(y)}"
-
-
-@law(
-    stated("https://docs.jax.dev/en/latest/notebooks/shard_map.html"),
-    shape=[(1, 1), (2, 2), (2, 3)],
-    **PARTITIONER,
-    full=["shape", "partitioner"],
-    share=0.4,
-    needs=[has.devices(lambda shape: math.prod(shape))],
-    slow=True,
-)
-def test_shard_map_gives_each_device_its_piece(shape, partitioner):
-    """For every spec, the block that `shard_map` hands to a device is the model's piece."""
-    x, every = numbered(math.prod(shape), math.prod(shape)), every_sharding([shape], shift=1)
-    with control("the model sees the values"):
-        assert pieces(x, every[-1]) != pieces(x + 1, every[-1]), "it does not"
-    stack = lambda s: shard_map(lambda block: block[None], s.mesh, (s.spec,), P(("a", "b")), False)
-
-    got = jax.jit(lambda x: [stack(s)(x) for s in every])(x)
-
-    for y, s in zip(got, every):
-        assert y.tolist() == list(pieces(x, s).values()), f"wrong blocks for {s.spec}"

@@ -13,7 +13,9 @@ from jaxconform.kit.control import control
 from jaxconform.kit.mappers import shard_map
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
 from jaxconform.kit.placement import holdings, pieces
-from jaxconform.kit.shardings import on
+from jaxconform.kit.shardings import (
+    on,
+)
 
 SET_MESH = has.api("jax.set_mesh", "jax.sharding.use_mesh")
 MESHES = {"auto": auto_mesh, "explicit": explicit_mesh, "legacy": auto_mesh}
@@ -111,20 +113,57 @@ def test_no_mesh_can_be_made_current(current):
         assert len(devices()) == 2, "the outer mesh is not back"
 
 
+SPEC_USERS = {
+    "device_put": lambda spec: lambda x: jax.device_put(x, spec),
+    "out_shardings": lambda spec: jax.jit(abs, out_shardings=spec),
+    "in_shardings": lambda spec: jax.jit(abs, in_shardings=spec),
+    "constraint": lambda spec: jax.jit(lambda x: jax.lax.with_sharding_constraint(x, spec)),
+    "eager_constraint": lambda spec: lambda x: jax.lax.with_sharding_constraint(x, spec),
+}
+
+
 @law(
-    invariant("vmap(f) means the same however its batch is sharded."),
-    style=["jit", "eager"],
-    needs=[has.devices(4), has.api("jax.set_mesh")],
+    stated("https://docs.jax.dev/en/latest/_autosummary/jax.set_mesh.html"),
+    route=list(SPEC_USERS),
+    needs=[has.devices(2), has.api("jax.set_mesh")],
     slow=True,
 )
-def test_a_map_under_vmap_leaves_the_axis_of_the_batch_alone(style):
-    """A `shard_map` on the current mesh can be vmapped over a batch that is split over another axis."""
-    x, mesh = numbered(2, 4), explicit_mesh([2, 2], "ab", 1)
-    with control("the batch can be placed"):
-        given = jax.device_put(x, on(mesh, "a", "b"))
-    f = jax.vmap(jax.shard_map(lambda x: jax.lax.psum(x, "b"), in_specs=P("b"), out_specs=P()))
+def test_a_bare_spec_means_the_current_mesh(route):
+    """A `PartitionSpec` given alone is read on the mesh of the moment, whichever was current before."""
+    x, spec = numbered(2, 2), P("a")
+    f = SPEC_USERS[route](spec)
+    meshes = [auto_mesh([2], "a"), auto_mesh([2], "a", 1), auto_mesh([1, 2], "ab"), auto_mesh([1], "a")]
+    with control("the meshes place values differently"):
+        assert len({str(pieces(x, on(mesh, "a"))) for mesh in meshes}) == 4, "they do not"
 
-    with jax.set_mesh(mesh):
-        y = jax.jit(f)(given) if style == "jit" else f(given)
+    for mesh in 2 * meshes:
+        with jax.set_mesh(mesh):
+            y = f(x)
+        assert holdings(y) == pieces(x, on(mesh, "a")), f"under {mesh} the result has {y.sharding}"
+        assert y.sharding.mesh == mesh, f"under {mesh} the result is on {y.sharding.mesh}"
 
-    assert holdings(y) == pieces(x[:, :2] + x[:, 2:], on(mesh, "a")), f"got {y.tolist()} on {y.sharding}"
+
+@law(
+    stated("https://github.com/jax-ml/jax/commit/653f65452d4a0b793b8e66f4a81057426f9648b0"),
+    inner=["names", "order", "types"],
+    leave=["normally", "by_error"],
+    needs=[has.devices(2), has.api("jax.set_mesh", "jax.sharding.use_mesh")],
+)
+def test_leaving_a_mesh_context_restores_the_outer_mesh(inner, leave):
+    """Inside nested mesh contexts new arrays go to the innermost mesh, and afterwards to the outer again."""
+    outer = explicit_mesh([2], "a")
+    mesh = (
+        auto_mesh([2], "a") if inner == "types" else explicit_mesh([2], "b" if inner == "names" else "a", 1)
+    )
+    current = lambda: (jax.sharding.get_abstract_mesh(), getattr(jnp.zeros(2).sharding, "mesh", None))
+    with control("there is no mesh at first"):
+        before = current()
+        assert before[1] is None, "there is one"
+
+    with set_mesh(outer):
+        with contextlib.suppress(KeyError), set_mesh(mesh):
+            assert current() == (mesh.abstract_mesh, mesh), f"inside, the mesh is {current()}"
+            if leave == "by_error":
+                raise KeyError
+        assert current() == (outer.abstract_mesh, outer), f"after the inner block, the mesh is {current()}"
+    assert current() == before, f"after both blocks, the mesh is {current()}"

@@ -1,4 +1,4 @@
-"""Placements that are differentiated, or that are part of another program."""
+"""Where the results, tangents and cotangents of a differentiated function are placed."""
 
 import jax
 import numpy as np
@@ -66,26 +66,6 @@ def test_derivatives_take_the_shardings_of_their_jit(mode, rules):
         (y,) = jax.vjp(f, x)[1](x)
 
     assert holdings(y) == pieces(x, rows if mode == "vjp" else columns), f"the derivative has {y.sharding}"
-
-
-@law(
-    invariant("Dropping an unused argument or result says nothing about the others."),
-    used=[0, 1],
-    side=["in_shardings", "out_shardings"],
-    needs=[has.devices(2)],
-    full=[("used", "side")],
-)
-def test_an_inner_jit_keeps_the_shardings_of_what_is_used(used, side):
-    """When only one argument and result of an inner jit is used, it is placed by its own sharding."""
-    x, mesh = numbered(2, 2), auto_mesh([2], "a", 1)
-    both = on(mesh, "a"), on(mesh, None, "a")
-    inner = jax.jit(lambda x, y: (x * 1, y * 1), **{side: both})
-    with control("the two shardings differ"):
-        assert pieces(x, both[0]) != pieces(x, both[1]), "they do not"
-
-    y = jax.jit(lambda x: inner(x, x)[used])(x)
-
-    assert holdings(y) == pieces(x, both[used]), f"the result has {y.sharding}"
 
 
 @law(

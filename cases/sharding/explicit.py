@@ -261,3 +261,18 @@ def test_a_constrained_value_has_the_mesh_of_its_constraint(target):
         given, want = jax.device_put(x, on(auto_mesh([1], "a"))), jax.typeof(jax.device_put(x, s))
     (got,) = jax.make_jaxpr(lambda x: jax.lax.with_sharding_constraint(x, s))(given).out_avals
     assert got.sharding.mesh == want.sharding.mesh, f"the type has {got.sharding.mesh}"
+
+
+@law(EXPLICIT, mode=["eager", "jvp"], needs=[has.devices(2), has.api("jax.set_mesh")])
+def test_resharding_works_outside_jit(mode):
+    """Eagerly, `reshard` places a value, and its tangent, as it is asked to."""
+    x, mesh = numbered(2, 2), explicit_mesh([2], "a", 1)
+    with control("the argument can be placed"):
+        given = jax.device_put(x, on(mesh, "a"))
+    move = lambda x: reshard(x, P(None, "a"))
+
+    with jax.set_mesh(mesh):
+        results = [move(given)] if mode == "eager" else jax.jvp(move, (given,), (given,))
+
+    for y in results:
+        assert holdings(y) == pieces(x, on(mesh, None, "a")), f"the result has {y.sharding}"

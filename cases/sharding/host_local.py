@@ -1,11 +1,11 @@
-"""Host-local and global arrays in one process, where both have the same values."""
+"""Conversion between host-local and global arrays, in one process and in two."""
 
 import math
 
 import jax
 import numpy as np
 from jax.experimental import multihost_utils
-from jax.sharding import NamedSharding
+from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
@@ -13,6 +13,7 @@ from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.placement import assert_placed, pieces
+from jaxconform.kit.ranks import TWO_RANKS, on_two_ranks
 from jaxconform.kit.shardings import (
     on,
 )
@@ -22,6 +23,7 @@ CONVERSION = stated(
     f"{UTILS}.host_local_array_to_global_array.html", f"{UTILS}.global_array_to_host_local_array.html"
 )
 TRACEABLE = stated("https://github.com/jax-ml/jax/commit/b698390171492b0cabc2a6a794e3f7ba8c6d84cd")
+COMMIT = "https://github.com/jax-ml/jax/commit"
 SOURCES = {
     "numpy": lambda x, s: x,
     "uncommitted": lambda x, s: jax.device_put(x),
@@ -118,16 +120,58 @@ def test_each_leaf_is_converted_by_its_own_spec(direction):
 
 
 @law(
-    stated("https://github.com/jax-ml/jax/commit/b3833dc705a312e682014b7eb52c19118de7753a"),
-    tiled=[False, True],
-    source=["numpy", "sharded"],
+    stated(f"{UTILS}.host_local_array_to_global_array.html"),
+    dim=[0, 1],
+    slow=True,
+    **TWO_RANKS,
 )
-def test_gathering_from_one_process_stacks_or_joins(tiled, source):
-    """With one process, `process_allgather` adds a dimension of size 1, unless it is tiled."""
-    x, s = numbered(2, 2), on(auto_mesh([min(2, jax.device_count())], "a", 1), "a")
-    with control("there is one process"):
-        assert jax.process_count() == 1, "there are more"
+def test_host_local_to_global_and_back_across_processes(dim):
+    """Host-local arrays join in process order along the sharded dimension, and split back as they were."""
+    parts, spec = np.arange(8.0, dtype=np.float32).reshape(2, 2, 2), P(*[None] * dim, "i")
 
-    got = multihost_utils.process_allgather(x if source == "numpy" else jax.device_put(x, s), tiled=tiled)
+    def round_trip(rank):
+        mesh = Mesh(jax.devices(), "i")
+        whole = multihost_utils.host_local_array_to_global_array(parts[rank], mesh, spec)
+        back = multihost_utils.global_array_to_host_local_array(whole, mesh, spec)
+        return np.asarray(jax.jit(abs, out_shardings=NamedSharding(mesh, P()))(whole)), np.asarray(back)
 
-    assert got.tolist() == (x if tiled else x[None]).tolist(), f"the result has the shape {got.shape}"
+    with control("the processes hold different values"):
+        assert (parts[0] != parts[1]).all(), "they are equal"
+    for rank, (whole, back) in enumerate(on_two_ranks(round_trip)):
+        np.testing.assert_array_equal(whole, np.concatenate(parts, dim), "wrong global array")
+        np.testing.assert_array_equal(back, parts[rank], "wrong host-local array")
+
+
+@law(stated("https://github.com/jax-ml/jax/commit/b698390171492b0cabc2a6a794e3f7ba8c6d84cd"), **TWO_RANKS)
+def test_host_local_conversion_can_be_traced_across_processes():
+    """Under tracing, host-local to global and back gives the shapes that it gives eagerly."""
+    local = np.ones((2, 3), np.float32)
+
+    def convert(x):
+        mesh = Mesh(jax.devices(), "i")
+        whole = multihost_utils.host_local_array_to_global_array(x, mesh, P("i"))
+        return whole, multihost_utils.global_array_to_host_local_array(whole, mesh, P("i"))
+
+    shapes = lambda rank: [
+        [y.shape for y in ys] for ys in (convert(local), jax.jit(convert).eval_shape(local))
+    ]
+    for eager, traced in on_two_ranks(shapes):
+        with control("the global array is twice as long"):
+            assert eager == [(4, 3), (2, 3)], f"the eager shapes are {eager}"
+        assert traced == eager, f"the traced shapes are {traced}, not {eager}"
+
+
+@law(stated(f"{COMMIT}/b748db8ef10a0ddbfd0c4c01da64e583010f0986"), slow=True, **TWO_RANKS)
+def test_a_global_array_becomes_local_by_the_spec_that_is_given():
+    """A global array that is sharded another way is made host-local by the given spec, not by its own."""
+    x = numbered(2, 2)
+
+    def convert(rank):
+        mesh = Mesh(jax.devices(), "i")
+        y = jax.make_array_from_callback(x.shape, on(mesh, "i"), lambda index: x[index])
+        return np.asarray(multihost_utils.global_array_to_host_local_array(y, mesh, P(None, "i"))).tolist()
+
+    with control("rows are not columns"):
+        assert (x != x.T).any(), "they are"
+    got = on_two_ranks(convert)
+    assert got == [x[:, :1].tolist(), x[:, 1:].tolist()], f"the processes hold {got}"

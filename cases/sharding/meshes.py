@@ -1,17 +1,15 @@
-"""Meshes as values: what they report, when they are equal, and which one is current."""
+"""Meshes as values: what they report, when they are equal, and which are refused."""
 
-import contextlib
 import itertools
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax.experimental import mesh_utils
 from jax.sharding import Mesh
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
-from jaxconform.kit.meshes import auto_mesh, device_grid, explicit_mesh, set_mesh, typed_mesh
+from jaxconform.kit.meshes import auto_mesh, device_grid, typed_mesh
 from jaxconform.kit.shardings import (
     MESH_SHAPES,
     on,
@@ -19,6 +17,7 @@ from jaxconform.kit.shardings import (
 
 VALUE = invariant("A mesh is a value: it reports its parts, and equals just the meshes of the same parts.")
 TYPES = has.api("jax.sharding.AxisType")
+SHARDING = stated("https://docs.jax.dev/en/latest/jax.sharding.html")
 
 
 @law(VALUE, devices=[1, 2, 8], full=["devices"])
@@ -166,27 +165,26 @@ def test_a_made_mesh_takes_what_it_needs_of_all_devices():
     np.testing.assert_raises(ValueError, jax.make_mesh, (2, count), ("a", "b"))
 
 
-@law(
-    stated("https://github.com/jax-ml/jax/commit/653f65452d4a0b793b8e66f4a81057426f9648b0"),
-    inner=["names", "order", "types"],
-    leave=["normally", "by_error"],
-    needs=[has.devices(2), has.api("jax.set_mesh", "jax.sharding.use_mesh")],
-)
-def test_leaving_a_mesh_context_restores_the_outer_mesh(inner, leave):
-    """Inside nested mesh contexts new arrays go to the innermost mesh, and afterwards to the outer again."""
-    outer = explicit_mesh([2], "a")
-    mesh = (
-        auto_mesh([2], "a") if inner == "types" else explicit_mesh([2], "b" if inner == "names" else "a", 1)
-    )
-    current = lambda: (jax.sharding.get_abstract_mesh(), getattr(jnp.zeros(2).sharding, "mesh", None))
-    with control("there is no mesh at first"):
-        before = current()
-        assert before[1] is None, "there is one"
+MESH_MISTAKES = {
+    "too_few_names": lambda grid: Mesh(grid, ("a",)),
+    "too_many_names": lambda grid: Mesh(grid, ("a", "b", "c")),
+    "too_few_types": lambda grid: Mesh(grid, ("a", "b"), axis_types=(jax.sharding.AxisType.Auto,)),
+    "too_few_devices": lambda grid: jax.make_mesh((1, 2), ("a", "b"), devices=list(grid.flat)),
+}
 
-    with set_mesh(outer):
-        with contextlib.suppress(KeyError), set_mesh(mesh):
-            assert current() == (mesh.abstract_mesh, mesh), f"inside, the mesh is {current()}"
-            if leave == "by_error":
-                raise KeyError
-        assert current() == (outer.abstract_mesh, outer), f"after the inner block, the mesh is {current()}"
-    assert current() == before, f"after both blocks, the mesh is {current()}"
+
+@law(
+    SHARDING,
+    mistake=list(MESH_MISTAKES),
+    needs=[
+        has.api("jax.sharding.AxisType").when(mistake=["too_few_types"]),
+        has.api("jax.make_mesh").when(mistake=["too_few_devices"]),
+    ],
+)
+def test_a_mesh_whose_parts_disagree_is_refused(mistake):
+    """A mesh has one name and one type for each dimension, and a device for each position."""
+    grid = device_grid([1, 1])
+    with control("parts that agree are accepted"):
+        Mesh(grid, ("a", "b"))
+    with np.testing.assert_raises(ValueError):
+        MESH_MISTAKES[mistake](grid)

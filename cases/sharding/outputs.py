@@ -262,3 +262,71 @@ def test_pmap_uses_its_devices_in_their_order(order):
 
     got = {shard.device: np.asarray(shard.data).item() for shard in y.addressable_shards}
     assert got == {device: k for k, device in enumerate(devices)}, f"the members are on {got}"
+
+
+# Each returns a sharded array that it did not compute, under the settings of a jit.
+PASSED_ON = {
+    "closed_over": lambda x, **settings: jax.jit(lambda: x, **settings)(),
+    "inner_closure": lambda x, **settings: jax.jit(lambda: jax.jit(lambda: x)(), **settings)(),
+    "forwarded": lambda x, **settings: jax.jit(lambda x: x, **settings)(x),
+    "forwarded_twice": lambda x, **settings: jax.jit(lambda x: (x, x), **settings)(x)[1],
+    "inner_forwarded": lambda x, **settings: jax.jit(lambda x: jax.jit(lambda x: x, **settings)(x))(x),
+}
+
+
+@law(
+    stated("https://docs.jax.dev/en/latest/_autosummary/jax.jit.html"),
+    route=list(PASSED_ON),
+    needs=[has.devices(2)],
+    slow=True,
+)
+def test_an_array_that_is_only_passed_on_gets_its_out_sharding(route):
+    """An argument or a constant that a jit returns as it is keeps its values, and is placed as asked."""
+    x, mesh = numbered(2, 2), auto_mesh([2], "a", 1)
+    with control("the array is placed otherwise"):
+        given, s = jax.device_put(x, on(mesh, "a")), on(mesh, None, "a")
+        assert holdings(given) != pieces(x, s), "it is not"
+
+    y = PASSED_ON[route](given, out_shardings=s)
+
+    assert holdings(y) == pieces(x, s), f"the result has {y.sharding}"
+
+
+@law(
+    invariant("A description of a result says what the result will be."),
+    step=["eval_shape", "lowered", "compiled"],
+    needs=[has.devices(2), has.api("jax.stages.Compiled.out_info").when(step="compiled")],
+)
+def test_described_results_carry_their_out_shardings(step):
+    """The shapes that a jit gives ahead of time have the shardings that it was asked for, each its own."""
+    x, mesh = numbered(2, 2), auto_mesh([2], "a", 1)
+    f = jax.jit(lambda x: (x * 1, x * 1), out_shardings=(want := (on(mesh, "a"), on(mesh, None, "a"))))
+    with control("the program lowers"):
+        lowered = f.lower(x)
+
+    if step == "eval_shape":
+        shapes = f.eval_shape(x)
+    else:
+        shapes = (lowered if step == "lowered" else lowered.compile()).out_info
+
+    assert tuple(each.sharding for each in shapes) == want, f"the results are described as {shapes}"
+
+
+@law(
+    invariant("Dropping an unused argument or result says nothing about the others."),
+    used=[0, 1],
+    side=["in_shardings", "out_shardings"],
+    needs=[has.devices(2)],
+    full=[("used", "side")],
+)
+def test_an_inner_jit_keeps_the_shardings_of_what_is_used(used, side):
+    """When only one argument and result of an inner jit is used, it is placed by its own sharding."""
+    x, mesh = numbered(2, 2), auto_mesh([2], "a", 1)
+    both = on(mesh, "a"), on(mesh, None, "a")
+    inner = jax.jit(lambda x, y: (x * 1, y * 1), **{side: both})
+    with control("the two shardings differ"):
+        assert pieces(x, both[0]) != pieces(x, both[1]), "they do not"
+
+    y = jax.jit(lambda x: inner(x, x)[used])(x)
+
+    assert holdings(y) == pieces(x, both[used]), f"the result has {y.sharding}"

@@ -1,15 +1,20 @@
-"""Shardings in parts of a program that run under other axis types, or under `vmap`."""
+"""Parts of a program that run under other axis types: `shard_map`, `auto_axes` and `explicit_axes`."""
+
+import math
 
 import jax
 from jax.sharding import PartitionSpec as P
 
-from jaxconform import has, invariant, law, stated
+from jaxconform import has, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
-from jaxconform.kit.mappers import partial_shard_map
+from jaxconform.kit.mappers import partial_shard_map, shard_map
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
 from jaxconform.kit.placement import holdings, pieces
-from jaxconform.kit.shardings import on, reshard
+from jaxconform.kit.shardings import (
+    every_sharding,
+    on,
+)
 
 EXPLICIT = stated("https://docs.jax.dev/en/latest/parallel.html")
 
@@ -98,37 +103,29 @@ def test_a_region_has_the_axis_types_that_it_asks_for(region):
     assert got.sharding == on(mesh.abstract_mesh, *outside), f"the result has {got.sharding}"
 
 
-@law(EXPLICIT, mode=["eager", "jvp"], needs=[has.devices(2), has.api("jax.set_mesh")])
-def test_resharding_works_outside_jit(mode):
-    """Eagerly, `reshard` places a value, and its tangent, as it is asked to."""
-    x, mesh = numbered(2, 2), explicit_mesh([2], "a", 1)
-    with control("the argument can be placed"):
-        given = jax.device_put(x, on(mesh, "a"))
-    move = lambda x: reshard(x, P(None, "a"))
-
-    with jax.set_mesh(mesh):
-        results = [move(given)] if mode == "eager" else jax.jvp(move, (given,), (given,))
-
-    for y in results:
-        assert holdings(y) == pieces(x, on(mesh, None, "a")), f"the result has {y.sharding}"
+PARTITIONER = dict(
+    partitioner=["default", "gspmd"],
+    config=lambda partitioner: {"jax_use_shardy_partitioner": False} if partitioner == "gspmd" else {},
+)
 
 
 @law(
-    invariant("vmap(f) is f applied to each slice, wherever f places that slice."),
-    setting=["in_shardings", "out_shardings"],
-    spec=[(), ("a",), (None, "a")],
-    dim=[0, 1, 2],
-    needs=[has.devices(2)],
+    stated("https://docs.jax.dev/en/latest/notebooks/shard_map.html"),
+    shape=[(1, 1), (2, 2), (2, 3)],
+    **PARTITIONER,
+    full=["shape", "partitioner"],
+    share=0.4,
+    needs=[has.devices(lambda shape: math.prod(shape))],
     slow=True,
 )
-def test_vmap_inserts_its_dimension_into_the_shardings_of_a_jit(setting, spec, dim):
-    """Under `vmap`, the shardings of a jit hold for each slice."""
-    x, mesh = numbered(2, 2, 2), auto_mesh([2], "a", 1)
-    f, full = jax.jit(lambda x: x * 1, **{setting: on(mesh, *spec)}), [*spec, None, None][:2]
+def test_shard_map_gives_each_device_its_piece(shape, partitioner):
+    """For every spec, the block that `shard_map` hands to a device is the model's piece."""
+    x, every = numbered(math.prod(shape), math.prod(shape)), every_sharding([shape], shift=1)
     with control("the model sees the values"):
-        want = pieces(x, on(mesh, *full[:dim], None, *full[dim:]))
-        assert want != pieces(-x, on(mesh)), "it does not"
+        assert pieces(x, every[-1]) != pieces(x + 1, every[-1]), "it does not"
+    stack = lambda s: shard_map(lambda block: block[None], s.mesh, (s.spec,), P(("a", "b")), False)
 
-    y = jax.vmap(f, dim, dim)(x)
+    got = jax.jit(lambda x: [stack(s)(x) for s in every])(x)
 
-    assert holdings(y) == want, f"the result has {y.sharding}"
+    for y, s in zip(got, every):
+        assert y.tolist() == list(pieces(x, s).values()), f"wrong blocks for {s.spec}"

@@ -1,17 +1,17 @@
-"""Partition specs as values, and the specs and meshes that are refused."""
+"""Partition specs as values, and the specs that are refused."""
 
 import itertools
 import math
 
 import jax
 import numpy as np
-from jax.sharding import Mesh, NamedSharding
+from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
-from jaxconform.kit.meshes import auto_mesh, device_grid, explicit_mesh
+from jaxconform.kit.meshes import auto_mesh, explicit_mesh
 
 SHARDING = stated("https://docs.jax.dev/en/latest/jax.sharding.html")
 UNREDUCED = [has.api("jax.sharding.PartitionSpec.reduced"), has.api("jax.sharding.AxisType")]
@@ -135,31 +135,6 @@ def test_a_spec_that_does_not_fit_is_refused(mistake, route, devices):
         place(P("a", None, "b"))
     with np.testing.assert_raises(Exception):
         place(MISTAKES[mistake]())
-
-
-MESH_MISTAKES = {
-    "too_few_names": lambda grid: Mesh(grid, ("a",)),
-    "too_many_names": lambda grid: Mesh(grid, ("a", "b", "c")),
-    "too_few_types": lambda grid: Mesh(grid, ("a", "b"), axis_types=(jax.sharding.AxisType.Auto,)),
-    "too_few_devices": lambda grid: jax.make_mesh((1, 2), ("a", "b"), devices=list(grid.flat)),
-}
-
-
-@law(
-    SHARDING,
-    mistake=list(MESH_MISTAKES),
-    needs=[
-        has.api("jax.sharding.AxisType").when(mistake=["too_few_types"]),
-        has.api("jax.make_mesh").when(mistake=["too_few_devices"]),
-    ],
-)
-def test_a_mesh_whose_parts_disagree_is_refused(mistake):
-    """A mesh has one name and one type for each dimension, and a device for each position."""
-    grid = device_grid([1, 1])
-    with control("parts that agree are accepted"):
-        Mesh(grid, ("a", "b"))
-    with np.testing.assert_raises(ValueError):
-        MESH_MISTAKES[mistake](grid)
 
 
 @law(

@@ -1,5 +1,7 @@
 """`device_put` from every kind of source to every kind of target."""
 
+import itertools
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -294,3 +296,19 @@ def test_a_forced_copy_does_not_follow_a_numpy_array(target):
         assert x.all(), "it cannot"
 
     assert not any(np.any(np.asarray(t.data)) for t in y.addressable_shards), "the copy follows its source"
+
+
+@law(DEVICE_PUT, devices=[1, 2], needs=[MAY_ALIAS])
+def test_each_leaf_is_copied_as_its_own_flag_says(devices):
+    """In a tree, each leaf with `may_alias=False` gets its own buffer, whatever its neighbours' flags are."""
+    mesh = jax.sharding.Mesh(jax.devices()[:devices], "i")
+    split = jax.sharding.NamedSharding(mesh, jax.sharding.PartitionSpec("i"))
+    pointer = lambda x: x.addressable_data(0).unsafe_buffer_pointer()
+    with control("the leaves have different buffers"):
+        leaves = [jax.device_put(np.arange(4) + n, split) for n in range(3)]
+        assert len(set(map(pointer, leaves))) == 3, "they share one"
+
+    for flags in itertools.product([False, True], repeat=3):
+        results = jax.device_put(leaves, split, may_alias=list(flags))
+        for x, y, may_alias in zip(leaves, results, flags):
+            assert may_alias or pointer(x) != pointer(y), "the copy shares a buffer with its source"

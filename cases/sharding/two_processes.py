@@ -2,7 +2,6 @@
 
 import jax
 import numpy as np
-from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
@@ -11,54 +10,11 @@ from jaxconform.kit.control import control
 from jaxconform.kit.ranks import TWO_RANKS, on_two_ranks
 
 MULTI_PROCESS = "https://docs.jax.dev/en/latest/multi_process.html"
-UTILS = "https://docs.jax.dev/en/latest/_autosummary/jax.experimental.multihost_utils"
 BUILDERS = {
     "callback": lambda x, s, rank: jax.make_array_from_callback(x.shape, s, lambda index: x[index]),
     "local_data": lambda x, s, rank: jax.make_array_from_process_local_data(s, x[1 - rank :][:1], x.shape),
     "device_put": lambda x, s, rank: jax.device_put(x, s),
 }
-
-
-@law(
-    stated(f"{UTILS}.host_local_array_to_global_array.html"),
-    dim=[0, 1],
-    slow=True,
-    **TWO_RANKS,
-)
-def test_host_local_to_global_and_back_across_processes(dim):
-    """Host-local arrays join in process order along the sharded dimension, and split back as they were."""
-    parts, spec = np.arange(8.0, dtype=np.float32).reshape(2, 2, 2), P(*[None] * dim, "i")
-
-    def round_trip(rank):
-        mesh = Mesh(jax.devices(), "i")
-        whole = multihost_utils.host_local_array_to_global_array(parts[rank], mesh, spec)
-        back = multihost_utils.global_array_to_host_local_array(whole, mesh, spec)
-        return np.asarray(jax.jit(abs, out_shardings=NamedSharding(mesh, P()))(whole)), np.asarray(back)
-
-    with control("the processes hold different values"):
-        assert (parts[0] != parts[1]).all(), "they are equal"
-    for rank, (whole, back) in enumerate(on_two_ranks(round_trip)):
-        np.testing.assert_array_equal(whole, np.concatenate(parts, dim), "wrong global array")
-        np.testing.assert_array_equal(back, parts[rank], "wrong host-local array")
-
-
-@law(stated("https://github.com/jax-ml/jax/commit/b698390171492b0cabc2a6a794e3f7ba8c6d84cd"), **TWO_RANKS)
-def test_host_local_conversion_can_be_traced_across_processes():
-    """Under tracing, host-local to global and back gives the shapes that it gives eagerly."""
-    local = np.ones((2, 3), np.float32)
-
-    def convert(x):
-        mesh = Mesh(jax.devices(), "i")
-        whole = multihost_utils.host_local_array_to_global_array(x, mesh, P("i"))
-        return whole, multihost_utils.global_array_to_host_local_array(whole, mesh, P("i"))
-
-    shapes = lambda rank: [
-        [y.shape for y in ys] for ys in (convert(local), jax.jit(convert).eval_shape(local))
-    ]
-    for eager, traced in on_two_ranks(shapes):
-        with control("the global array is twice as long"):
-            assert eager == [(4, 3), (2, 3)], f"the eager shapes are {eager}"
-        assert traced == eager, f"the traced shapes are {traced}, not {eager}"
 
 
 @law(stated(MULTI_PROCESS), builder=list(BUILDERS), slow=True, **TWO_RANKS)
@@ -91,22 +47,6 @@ def test_global_arrays_can_be_resharded(route):
     with control("rows and columns differ"):
         assert (x != x.T).any(), "they are equal"
     np.testing.assert_array_equal(on_two_ranks(column), np.split(x, 2, 1), "a process holds other values")
-
-
-@law(stated(f"{UTILS}.process_allgather.html", f"{UTILS}.broadcast_one_to_all.html"), slow=True, **TWO_RANKS)
-def test_processes_gather_and_broadcast_in_process_order():
-    """`process_allgather` joins each process's value in order, and a broadcast gives all the source's."""
-    x = np.arange(1, 5, dtype=np.int32).reshape(2, 2)
-
-    def exchange(rank):
-        gathered = [multihost_utils.process_allgather(x[rank], tiled=tiled) for tiled in (False, True)]
-        sent = [multihost_utils.broadcast_one_to_all(x[rank], source) for source in (None, rank == 1)]
-        return [np.asarray(each).tolist() for each in gathered + sent]
-
-    with control("the processes hold different values"):
-        assert (x[0] != x[1]).all(), "they are equal"
-    for got in on_two_ranks(exchange):
-        assert got == [each.tolist() for each in (x, x.ravel(), x[0], x[1])], f"a process received {got}"
 
 
 def rows_from_last_rank(x):
@@ -148,22 +88,6 @@ def test_local_data_adds_up_to_the_global_shape():
         with control("there are two processes"):
             assert count == 2, f"there are {count}"
         assert got == [(4, 3), (2, 6), (4, 3), (2, 6)], f"the global shapes are {got}"
-
-
-@law(stated(f"{UTILS}.process_allgather.html", f"{UTILS}.assert_equal.html"), slow=True, **TWO_RANKS)
-def test_processes_gather_global_arrays_and_scalars():
-    """`process_allgather` gives each process a global array whole, and one scalar from each process."""
-    x = np.arange(6, dtype=np.float32).reshape(2, 3)
-
-    def exchange(rank):
-        whole = multihost_utils.process_allgather(rows_from_last_rank(x), tiled=True)
-        multihost_utils.assert_equal(x)
-        return np.asarray(whole).tolist(), multihost_utils.process_allgather(np.int32(rank + 5)).tolist()
-
-    with control("the rows differ"):
-        assert (x[0] != x[1]).all(), "they are equal"
-    for got in on_two_ranks(exchange):
-        assert got == (x.tolist(), [5, 6]), f"a process received {got}"
 
 
 # Each sends the number 3, which every process holds, to all devices, and returns an array of it.

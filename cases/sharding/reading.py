@@ -1,23 +1,23 @@
-"""What the host sees of an array, in one process and in two."""
+"""Reading the values of a sharded array on the host."""
 
-import contextlib
 import pickle
 
 import jax
 import numpy as np
-from jax.experimental import multihost_utils
 from jax.sharding import Mesh
-from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
-from jaxconform.kit.meshes import auto_mesh, set_mesh
+from jaxconform.kit.meshes import auto_mesh
+from jaxconform.kit.placement import holdings, pieces
 from jaxconform.kit.ranks import TWO_RANKS, on_two_ranks
 from jaxconform.kit.shardings import on
 
 COMMIT = "https://github.com/jax-ml/jax/commit"
+
 SPECS = {"whole": (), "rows": ("a",), "tiles": ("b", "a")}
+
 VIEWS = {
     "str": str,
     "repr": repr,
@@ -75,6 +75,25 @@ def test_a_deleted_array_gives_nothing_that_it_remembers(reader):
             READERS[reader](x)
 
 
+@law(
+    invariant("Reading part of an array does not depend on where its values are."),
+    spec=[("a",), (None, "a"), ()],
+    needs=[has.devices(2)],
+    slow=True,
+)
+def test_rows_of_a_sharded_array_have_their_values(spec):
+    """Iterating over a sharded array, or indexing it, gives its rows in order, also after a host copy."""
+    x = numbered(2, 2)
+    with control("the array has its values"):
+        given = jax.device_put(x, on(auto_mesh([2], "a", 1), *spec))
+        assert holdings(given) == pieces(x, given.sharding), "it does not"
+
+    given.copy_to_host_async()
+
+    for way, rows in {"iteration": list(given), "indexing": [given[0], given[-1]], "host": given}.items():
+        assert np.asarray(rows).tolist() == x.tolist(), f"{way} gives other rows"
+
+
 @law(stated(f"{COMMIT}/9528be82b1b8d2f9a77ce6c45f7e2c2e974ff42e"), **TWO_RANKS)
 def test_a_global_array_can_be_printed_but_not_fetched():
     """An array that is split over processes prints its shape, and refuses values that are elsewhere."""
@@ -90,65 +109,3 @@ def test_a_global_array_can_be_printed_but_not_fetched():
         with control("there are two processes"):
             assert processes == 2, f"there are {processes}"
         assert all("(2, 3)" in text for text in texts), f"it prints as {texts}"
-
-
-@law(stated(f"{COMMIT}/b748db8ef10a0ddbfd0c4c01da64e583010f0986"), slow=True, **TWO_RANKS)
-def test_a_global_array_becomes_local_by_the_spec_that_is_given():
-    """A global array that is sharded another way is made host-local by the given spec, not by its own."""
-    x = numbered(2, 2)
-
-    def convert(rank):
-        mesh = Mesh(jax.devices(), "i")
-        y = jax.make_array_from_callback(x.shape, on(mesh, "i"), lambda index: x[index])
-        return np.asarray(multihost_utils.global_array_to_host_local_array(y, mesh, P(None, "i"))).tolist()
-
-    with control("rows are not columns"):
-        assert (x != x.T).any(), "they are"
-    got = on_two_ranks(convert)
-    assert got == [x[:, :1].tolist(), x[:, 1:].tolist()], f"the processes hold {got}"
-
-
-AGREEMENTS = {
-    "assert_equal": lambda x: multihost_utils.assert_equal(x),
-    "device_put": lambda x: jax.device_put(x, jax.sharding.NamedSharding(Mesh(jax.devices(), "i"), P())),
-}
-
-
-@law(
-    stated(f"{COMMIT}/d7f5ee2d159d9a7603efa64f6b055850b2776b02"),
-    route=list(AGREEMENTS),
-    slow=True,
-    **TWO_RANKS,
-)
-def test_every_process_notices_values_that_should_agree(route):
-    """Where all processes must pass the same value, different ones are refused by each process."""
-
-    def accepts(value):
-        with contextlib.suppress(AssertionError):
-            AGREEMENTS[route](np.int32(value))
-            return True
-
-    for rank, (same, different) in enumerate(on_two_ranks(lambda rank: (accepts(7), accepts(rank)))):
-        with control("equal values are accepted"):
-            assert same, "they are not"
-        assert not different, f"process {rank} accepts different values"
-
-
-@law(
-    stated(f"{COMMIT}/9a168b15ea32d08b4ff1aea2322278215f3ada48"),
-    needs=[has.api("jax.set_mesh")],
-    slow=True,
-    **TWO_RANKS,
-)
-def test_exchanges_between_processes_ignore_the_current_mesh():
-    """Gathering and broadcasting work under a mesh that has the devices in another order."""
-
-    def exchange(rank):
-        with set_mesh(Mesh(jax.devices()[::-1], "i")):
-            x = np.int32(rank + 5)
-            return multihost_utils.process_allgather(x).tolist(), int(multihost_utils.broadcast_one_to_all(x))
-
-    got = on_two_ranks(exchange)
-    with control("there are two processes"):
-        assert len(got) == 2, f"there are {len(got)}"
-    assert got == [([5, 6], 5)] * 2, f"the processes received {got}"
