@@ -37,6 +37,18 @@ jobs:
           path: reports/${{ matrix.env }}
           if-no-files-found: error
 
+  aimed-faults:
+    # Each law that no release breaks must still fail under the fault that is aimed at it.
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: pip install -c .ci/constraints.txt .
+      - run: python benchmarks/aimed/check.py
+
   jax-nightly:
     runs-on: ubuntu-latest
     timeout-minutes: 40

@@ -1,6 +1,15 @@
 """Plants each fault in JAX 0.10.2, runs the default suite against it, and prints which law catches it.
 
 python benchmarks/faults/score.py [FILE_OR_FOLDER ...] [--scope every] [--releases RESULTS.json ...]
+
+The faults are the tables of AREA/TOPIC.toml. A fault has a name that no other has, and these fields:
+
+  what       the defect, in a sentence
+  origin     the function of JAX, or the commit, that it was written from
+  batch      the number of the set that it was written with, without sight of the laws
+  caught_by  a law that catches it, which is tried first; absent if none does
+  witness    a script that passes on a clean JAX and fails with the fault
+  edits      each a `module`, a text to `find` there exactly once, and what to `replace` it with
 """
 
 import argparse
@@ -16,6 +25,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 CHECKOUT = HERE.parents[1]
+AREAS = sorted({file.parent for file in HERE.glob("*/*.toml")})
 sys.path.insert(0, str(CHECKOUT / "harness"))
 
 from jaxconform.model import Outcome
@@ -27,7 +37,13 @@ from jaxconform.report.results_file import read_run
 class Fault:
     file: Path
     name: str
-    witness: str
+    witness: str = ""
+    batch: int | None = None
+    caught_by: str | None = None
+
+    @property
+    def area(self) -> str:
+        return self.file.parent.name
 
     @property
     def env(self) -> dict[str, str]:
@@ -35,12 +51,15 @@ class Fault:
         return {**os.environ, "PYTHONPATH": path, "JAXCONFORM_FAULT": f"{self.file}::{self.name}"}
 
 
-def read_faults(paths: Sequence[Path]) -> Iterator[Fault]:
-    for file in (
-        each for path in paths for each in (sorted(path.rglob("*.toml")) if path.is_dir() else [path])
-    ):
+def toml_files(paths: Sequence[Path]) -> Iterator[Path]:
+    for path in paths:
+        yield from sorted(path.rglob("*.toml")) if path.is_dir() else [path]
+
+
+def read_faults(paths: Sequence[Path] = AREAS) -> Iterator[Fault]:
+    for file in toml_files(paths):
         for name, table in tomllib.loads(file.read_text()).items():
-            yield Fault(file.resolve(), name, table["witness"])
+            yield Fault(file.resolve(), name, table["witness"], table["batch"], table.get("caught_by"))
 
 
 def run_suite(arguments: Sequence[str], env: dict[str, str]) -> Run:
@@ -59,16 +78,13 @@ def run_suite(arguments: Sequence[str], env: dict[str, str]) -> Run:
         return read_run(Path(folder))
 
 
-def read_hints(file: Path | None) -> dict[str, str]:
-    """The first law that caught each fault, from this script's earlier output."""
-    return dict(re.findall(r"^\S+/(\w+): (\w+/\w+)", file.read_text(), re.MULTILINE)) if file else {}
-
-
-def catchers(fault: Fault, scope: str, workers: str, hint: str | None) -> set[str]:
+def catchers(fault: Fault, scope: str, workers: str) -> set[str]:
     """The laws with a `failed` case. An `error` fails a run too, but blames nothing, so it is no catch."""
-    own, others = (f"--{flag}=^{fault.file.stem}/" for flag in ("test_targets", "exclude_test_targets"))
+    own, others = (f"--{flag}=^{fault.area}/" for flag in ("test_targets", "exclude_test_targets"))
     passes = {"area": [[own, "-x"]], "first": [[own, "-x"], [others, "-x"]], "every": [[]]}
-    hinted = [[rf"--test_targets=^{hint}\[", "-x"]] if hint and scope != "every" else []
+    hinted = []
+    if fault.caught_by and (scope == "first" or (scope == "area" and fault.caught_by.startswith(fault.area))):
+        hinted = [[rf"--test_targets=^{fault.caught_by}\[", "-x"]]
     for arguments in [*hinted, *passes[scope]]:
         run = run_suite([f"-n{workers}", *arguments], fault.env)
         if Outcome.FAILED not in run.counts() and not run.complete:  # An error stopped it.
@@ -105,8 +121,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("paths", nargs="*", type=Path, default=[HERE])
+    parser.add_argument("paths", nargs="*", type=Path, default=AREAS)
     parser.add_argument("--only", default="", metavar="REGEX", help="plant the faults whose names match")
+    parser.add_argument("--batch", type=int, metavar="N", help="plant the faults of this batch")
     parser.add_argument(
         "--scope",
         choices=["area", "first", "every"],
@@ -120,12 +137,10 @@ def main() -> int:
         "--no_baseline", action="store_true", help="trust that the suite passes with no fault"
     )
     parser.add_argument("--releases", nargs="*", type=Path, default=[], help="results of real releases")
-    parser.add_argument(
-        "--hints", type=Path, metavar="FILE", help="earlier output: try the law that caught each fault first"
-    )
     parser.add_argument("-n", dest="workers", default="0")
     arguments = parser.parse_args()
     faults = [fault for fault in read_faults(arguments.paths) if re.search(arguments.only, fault.name)]
+    faults = [fault for fault in faults if arguments.batch in (None, fault.batch)]
     if not faults:
         parser.error("no fault is selected")
     if arguments.witnesses:
@@ -140,10 +155,10 @@ def main() -> int:
         runs.append(run_suite([f"-n{arguments.workers}"], dict(os.environ)))
         if not runs[-1].passed:
             sys.exit("the suite fails with no fault planted, so a failure would prove nothing")
-    caught, hints = {}, read_hints(arguments.hints)
+    caught = {}
     for fault in faults:
-        caught[fault] = catchers(fault, arguments.scope, arguments.workers, hints.get(fault.name))
-        place = f"{fault.file.parent.name}/{fault.file.stem}/{fault.name}"
+        caught[fault] = catchers(fault, arguments.scope, arguments.workers)
+        place = f"{fault.area}/{fault.file.stem}/{fault.name}"
         print(f"{place}: {', '.join(sorted(caught[fault])) or 'SURVIVED'}", flush=True)
     if idle := never_failed(set().union(*caught.values()), runs):
         print(f"\n{len(idle)} laws that no fault and no given release made fail:", *idle, sep="\n  ")

@@ -1,12 +1,10 @@
 """Every law is closed, has a basis and a control, and makes a short script that agrees with it."""
 
 import dataclasses
-import tomllib
 
 import pytest
 
 from driver import CHECKOUT, environment, jaxconform, write_laws
-from jaxconform.declare.catalog import load_catalog
 from jaxconform.execute.environment import base_environment
 from jaxconform.execute.executor import Executor
 from jaxconform.execute.processes import Zygote
@@ -84,14 +82,6 @@ def test_every_script_of_the_corpus_has_a_ledger_entry():
     assert [
         path.stem for path in (CASES / "corpus").glob("*.py") if not ledger.clauses(f"corpus/{path.stem}")
     ] == []
-
-
-def test_every_law_is_named_by_a_real_bug_or_an_aimed_fault():
-    files = (CHECKOUT / "benchmarks" / "aimed").glob("*.toml")
-    aimed = {law for file in files for aim in tomllib.loads(file.read_text()).values() for law in aim["laws"]}
-    ledger, laws = load_ledger(), set(load_catalog())
-    assert aimed - laws == set()
-    assert {law for law in laws - aimed if not ledger.clauses(law)} == set()
 
 
 def test_the_generated_pages_are_current(tmp_path):
