@@ -1,4 +1,4 @@
-"""Every law is closed, has a basis and a control, and makes a short script that agrees with it."""
+"""Every law is closed, has a basis, and makes a short script that agrees with it."""
 
 import dataclasses
 
@@ -14,7 +14,7 @@ from jaxconform.ledger.files import load_ledger
 from jaxconform.locations import CASES
 from jaxconform.model import Isolation, Status
 from jaxconform.repro.reproduce import run_script, styles
-from jaxconform.repro.script import LINE_BUDGET, emit
+from jaxconform.repro.script import emit
 from jaxconform.session.setup import set_up
 
 AREAS = ["cache_keys", "compile_options", "prng", "sharding"]
@@ -40,7 +40,7 @@ def test_every_law_keeps_the_rules(folder):
 def test_check_finds_each_broken_rule(tmp_path):
     done = jaxconform("check", write_laws(tmp_path, OPEN_LAWS))
     assert done.returncode == 1
-    for problem in ("uses pytest", "uses jax._src.core", "no message", "uses undefined", "no `with control"):
+    for problem in ("uses pytest", "uses jax._src.core", "no message", "uses undefined"):
         assert problem in done.stdout
 
 
@@ -66,11 +66,10 @@ def test_a_script_and_its_law_agree(area):
             law = executor.attempt(case)
             if law.status is not Status.HELD:
                 executor.discard_warm()
-            for style in styles({}, env):
+            for style in styles({}, env, law.subcase if law.failures else None):
                 script = helper.call(emit, case, style)
                 alone = run_script(zygote, script, settings.timeout, cold=case.isolation is Isolation.COLD)
                 if (alone.status, signature(alone.message)) == (law.status, signature(law.message)):
-                    assert script.count("\n") <= LINE_BUDGET, script
                     break
             else:
                 disagreements.append(f"{case.id}\nlaw: {law.message}\nscript: {alone.details}\n{script}")

@@ -6,6 +6,7 @@ import resource
 import signal
 import sys
 import traceback
+from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import NoReturn
 
@@ -13,6 +14,20 @@ from jaxconform.errors import InputError
 from jaxconform.locations import PACKAGE
 
 SHOW_STACKS = signal.SIGUSR2
+_parents: dict[int, Connection] = {}
+"""By process id, so that a fork of a child has no parent to talk to."""
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a call tells its parent before it answers."""
+
+    value: object
+
+
+def report(value: object) -> None:
+    if parent := _parents.get(os.getpid()):
+        parent.send(Report(value))
 
 
 def boot_command(module: str, descriptor: int) -> list[str]:
@@ -23,6 +38,7 @@ def serve(descriptor: int) -> NoReturn:
     os.set_inheritable(descriptor, False)
     parent = Connection(descriptor)
     pid = os.getpid()
+    _parents[pid] = parent
     # Known crashes run on every job, and each would leave a core file of JAX's size.
     resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
     faulthandler.enable()

@@ -64,12 +64,8 @@ _CAPABILITIES = (
 
 
 def suspected(backend: Backend, message: str) -> Capability | None:
-    """The feature whose absence could explain this failure."""
-    if (
-        backend.host in _FIRST_PARTY
-        or message.startswith(("Crash:", "Timeout:"))
-        or not _REFUSAL.search(message)
-    ):
+    """The feature whose absence could explain an exception with this message."""
+    if backend.host in _FIRST_PARTY or not _REFUSAL.search(message):
         return None
     return next((each for each in _CAPABILITIES if re.search(each.mention, message, re.IGNORECASE)), None)
 

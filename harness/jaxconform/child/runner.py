@@ -12,13 +12,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import FrameType
 
+from jaxconform.child import calls
 from jaxconform.child.placement import misplacement, started_clients
+from jaxconform.child.subcases import tracked
 from jaxconform.declare.catalog import load_file
 from jaxconform.declare.dependent import resolve
 from jaxconform.declare.has import first_lack
 from jaxconform.declare.law import Law
 from jaxconform.kit.control import ControlFailed
-from jaxconform.model import Attempt, Case, Isolation, Status
+from jaxconform.model import Attempt, Case, FailureKind, Isolation, Status, Subcase
 from jaxconform.text import clean
 
 CANNOT_TELL = 77
@@ -37,20 +39,27 @@ def lack(case: Case) -> Attempt | None:
     return Attempt(Status.UNSUPPORTED, clean(reason)) if reason else None
 
 
+def resume(case: Case, after: Subcase | None) -> Attempt:
+    """Runs the subcases that follow that one, and tells the parent of each."""
+    with tracked(after, calls.report):
+        return run(case)
+
+
 def run(case: Case, on_error: Callable[[BaseException], object] = lambda _: None) -> Attempt:
     started = _cpu_seconds()
     shared = case.isolation is Isolation.WARM
     before = _shared_state() if shared else None
     law = load_file(case.file)[case.law]
+    launch_failed = False
     try:
         attempt = _run_script(law, case) if law.function is None else _run_law(law, case)
     except BaseException as error:
         on_error(error)
         attempt = _failure(error)
+        # A launch that fails on some devices can leave the others waiting, which would hang the next case.
+        launch_failed = type(error).__name__ in ("XlaRuntimeError", "JaxRuntimeError")
     sys.stdout.flush()
     sys.stderr.flush()
-    # A launch that fails on some devices can leave the others waiting, which would hang the next case.
-    launch_failed = attempt.message.startswith(("XlaRuntimeError", "JaxRuntimeError"))
     spoiled = shared and (launch_failed or _shared_state() != before or _has_outgrown_limit())
     return dataclasses.replace(attempt, cpu_seconds=_cpu_seconds() - started, spoiled=spoiled)
 
@@ -120,7 +129,8 @@ def _failure(error: BaseException) -> Attempt:
         text = f"(a message that is not text: {undecodable})"
     if isinstance(error, ControlFailed):
         return Attempt(Status.UNCLEAR, clean(f"Control failed: {text}"), details)
-    return Attempt(Status.BROKE, clean(f"{type(error).__name__}: {text}"), details)
+    kind = FailureKind.WRONG_VALUE if isinstance(error, AssertionError) else FailureKind.ERROR
+    return Attempt(Status.BROKE, clean(f"{type(error).__name__}: {text}"), details, kind=kind)
 
 
 @contextlib.contextmanager

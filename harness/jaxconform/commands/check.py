@@ -1,4 +1,4 @@
-"""Check that laws are closed, have a control, and make short scripts."""
+"""Check that laws are closed, keep their subcases apart, and make short scripts."""
 
 import argparse
 import statistics
@@ -32,6 +32,8 @@ def main(arguments: argparse.Namespace) -> int:
         print(problem)
     if lengths := list(findings.script_lines.values()):
         median = statistics.median(lengths)
-        print(f"{plural(len(lengths), 'script')}: median {median:g} lines, at most {max(lengths)}")
+        print(
+            f"{plural(len(lengths), 'script')}: median {median:g} lines of their own, at most {max(lengths)}"
+        )
     print(plural(len(findings.problems), "problem"))
     return 1 if findings.problems else 0

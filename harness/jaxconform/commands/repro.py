@@ -22,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the two files")
     parser.add_argument("--force", action="store_true", help="overwrite them if they exist")
     parser.add_argument("--laws", type=Path, action="append", default=[], help="a folder of your own laws")
+    parser.add_argument("--subcase", metavar="NAME", help="which one to take, if several fail")
     parser.set_defaults(flags=[])
 
 
@@ -41,7 +42,7 @@ def main(arguments: argparse.Namespace) -> int:
     with start_zygote(settings) as zygote:
         setup = set_up(zygote, settings, [CASES, *arguments.laws])
         try:
-            found = reproduce(zygote, setup, lambda step: print(step, file=sys.stderr))
+            found = reproduce(zygote, setup, lambda step: print(step, file=sys.stderr), arguments.subcase)
         except NoDraft as reason:
             print(f"No draft: {reason}", file=sys.stderr)
             return 1

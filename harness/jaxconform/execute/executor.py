@@ -3,15 +3,18 @@
 import contextlib
 import dataclasses
 import fcntl
-from collections.abc import Iterator, Mapping
+import functools
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from jaxconform.child import capabilities, probes, runner
+from jaxconform.child.subcases import Event
 from jaxconform.errors import InputError
 from jaxconform.execute.environment import backend_environment, law_environment
 from jaxconform.execute.gpu_policy import Assignment, Inventory, assign
 from jaxconform.execute.processes import Child, ChildLost, Zygote
-from jaxconform.model import Attempt, Case, Isolation, Status
+from jaxconform.execute.subcases import attempt_all
+from jaxconform.model import Attempt, Case, Isolation, Status, Subcase
 from jaxconform.text import clean
 
 
@@ -46,12 +49,7 @@ class Executor:
             if lacking := self.lack(case):
                 return lacking
             with self._turn_on_gpus(case):
-                if case.isolation is Isolation.WARM and not alone:
-                    attempt = self._run(self._warm_child(case), case)
-                else:
-                    with self._spawn(case, law_environment(self._env, case.env)) as child:
-                        attempt = self._run(child, case)
-                return self._excuse(case, attempt) or attempt
+                return attempt_all(functools.partial(self._run_once, case, alone))
         except (ChildLost, InputError, RuntimeError, EOFError, OSError) as error:
             return Attempt(Status.UNCLEAR, clean(f"The case could not be started: {error}"))
 
@@ -71,12 +69,22 @@ class Executor:
     def _new_zygote(self) -> Zygote:
         return Zygote(self._env, keep_going=self._seat.shared_folder.exists)
 
-    def _run(self, child: Child, case: Case) -> Attempt:
+    def _run_once(
+        self, case: Case, alone: bool, after: Subcase | None, note: Callable[[Event], None]
+    ) -> Attempt:
+        if case.isolation is Isolation.WARM and not alone:
+            attempt = self._run(self._warm_child(case), case, after, note)
+        else:
+            with self._spawn(case, law_environment(self._env, case.env)) as child:
+                attempt = self._run(child, case, after, note)
+        return self._excuse(case, attempt) or attempt
+
+    def _run(self, child: Child, case: Case, after: Subcase | None, note: Callable[[Event], None]) -> Attempt:
         child.call(runner.prepare, case)
         try:
-            attempt = child.call(runner.run, case, timeout=self._timeout)
+            attempt = child.call(runner.resume, case, after, timeout=self._timeout, on_report=note)
         except ChildLost as lost:
-            return Attempt(Status.BROKE, str(lost))
+            return lost.attempt
         if attempt.status is Status.UNSUPPORTED:
             reason = child.output().strip().rpartition("\n")[2]
             attempt = dataclasses.replace(attempt, message=reason or "the script exited with status 77")
@@ -87,6 +95,8 @@ class Executor:
         return attempt
 
     def _excuse(self, case: Case, attempt: Attempt) -> Attempt | None:
+        if attempt.kind and attempt.kind.ends_process:
+            return None
         if (capability := capabilities.suspected(case.backend, attempt.message)) is None:
             return None
         if (key := (case.backend.name, capability.name)) not in self._refused:

@@ -1,12 +1,15 @@
 """Running cases in pytest's own process, for --pdb. A crash or a hang is not caught."""
 
+import dataclasses
 import os
 import sys
 from collections.abc import Mapping
 
 from jaxconform.child import runner
+from jaxconform.child.subcases import tracked
 from jaxconform.execute.environment import backend_environment, law_environment
 from jaxconform.execute.executor import Executor
+from jaxconform.execute.subcases import Progress
 from jaxconform.model import Attempt, Case, Isolation
 
 
@@ -32,10 +35,13 @@ class InProcessExecutor:
             os.environ.update(self._env, **backend_environment(case.backend))
             os.environ.update(law_environment(self._env, case.env))
             self._shared_platforms = case.backend.platforms if warm else None
-        attempt = runner.run(case, on_error=lambda error: setattr(self, "error", error))
+        # The debugger opens at the first failure, so the later subcases do not run.
+        progress = Progress()
+        with tracked(None, progress.note):
+            attempt = runner.run(case, on_error=lambda error: setattr(self, "error", error))
         if isinstance(self.error, KeyboardInterrupt):
             raise self.error
-        return attempt
+        return dataclasses.replace(attempt, subcase=progress.current, held=tuple(progress.held))
 
     def discard_warm(self) -> None:
         self._supervised.discard_warm()

@@ -12,10 +12,11 @@ from collections.abc import Callable, Mapping
 from multiprocessing import reduction
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, NoReturn, Self, TypeVar
 
-from jaxconform.child.calls import SHOW_STACKS, boot_command
+from jaxconform.child.calls import SHOW_STACKS, Report, boot_command
 from jaxconform.errors import InputError
+from jaxconform.model import Attempt, FailureKind, Status
 from jaxconform.text import clean, read_ends
 
 T = TypeVar("T")
@@ -25,6 +26,14 @@ _POLL_SECONDS = 0.25
 
 class ChildLost(Exception):
     """A child crashed, exited or ran out of time. The message is the symptom."""
+
+    def __init__(self, message: str = "", kind: FailureKind = FailureKind.CRASH) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+    @property
+    def attempt(self) -> Attempt:
+        return Attempt(Status.BROKE, str(self), kind=self.kind)
 
 
 class Zygote:
@@ -109,34 +118,53 @@ class Child:
     def closed(self) -> bool:
         return self._connection.closed
 
-    def call(self, function: Callable[..., T], *arguments: object, timeout: float = START_TIMEOUT) -> T:
-        """Calls a module-level function in the child. The child is closed if that raises ChildLost."""
+    def call(
+        self,
+        function: Callable[..., T],
+        *arguments: object,
+        timeout: float = START_TIMEOUT,
+        on_report: Callable[[Any], object] = lambda _: None,
+    ) -> T:
+        """Calls a module-level function in the child. The child is closed if that raises ChildLost.
+
+        `on_report` gets what the function passes to `jaxconform.child.calls.report`.
+        """
         os.truncate(self._folder / "output", 0)
+        deadline = time.monotonic() + timeout
         try:
             self._connection.send((function, arguments))
-            self._await_answer(timeout)
-            value, error = self._connection.recv()
+            while isinstance(message := self._receive(deadline, timeout), Report):
+                on_report(message.value)
+                if time.monotonic() >= deadline:
+                    self._end_hang(timeout)
         except (EOFError, OSError):
             output = self.output()
             raise ChildLost(clean(f"Crash: {_describe_end(self.close())}\n{output}".strip())) from None
+        value, error = message
         if error is not None:
             raise error
         return value  # type: ignore[no-any-return]
 
-    def _await_answer(self, timeout: float) -> None:
-        deadline = time.monotonic() + timeout
+    def _receive(self, deadline: float, timeout: float) -> Any:
         while not self._connection.poll(max(0, min(_POLL_SECONDS, deadline - time.monotonic()))):
             if not self._zygote.keep_going():
                 raise KeyboardInterrupt
             # A process that the child forked may hold the pipe open after the child has died.
             if self._zygote.ask("has_ended", self._pid) is not False:
+                if self._connection.poll():
+                    break
                 raise EOFError
             if time.monotonic() >= deadline:
-                os.kill(self._pid, SHOW_STACKS)
-                time.sleep(_POLL_SECONDS)
-                output = self.output()
-                self.close()
-                raise ChildLost(clean(f"Timeout: killed by SIGKILL after {timeout:g} s\n{output}".strip()))
+                self._end_hang(timeout)
+        return self._connection.recv()
+
+    def _end_hang(self, timeout: float) -> NoReturn:
+        os.kill(self._pid, SHOW_STACKS)
+        time.sleep(_POLL_SECONDS)
+        output = self.output()
+        self.close()
+        message = f"Timeout: killed by SIGKILL after {timeout:g} s\n{output}"
+        raise ChildLost(clean(message.strip()), FailureKind.HANG)
 
     def output(self) -> str:
         """What the last call wrote to stdout and stderr, from Python or from C++."""

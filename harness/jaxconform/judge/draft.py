@@ -33,9 +33,14 @@ def _clause(law: str, results: list[Result]) -> list[str]:
 def draft_overlay(run: Run) -> str:
     """One entry for each symptom on each backend."""
     groups: dict[tuple[str, str], dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
+    titles: dict[str, str] = {}
     for result in run.cases:
-        if result.outcome is Outcome.FAILED and result.message.strip():
-            groups[result.backend, pattern_for(result.message)][result.law].append(result)
+        for part in result.parts:
+            if part.outcome is Outcome.FAILED and part.message.strip():
+                symptom = pattern_for(part.message, part.kind)
+                titles.setdefault(symptom, first_line(part.message, 100))
+                if result not in (results := groups[result.backend, symptom][result.law])[-1:]:
+                    results.append(result)
     lines, names = [_PREFACE], Counter[str]()
     for (backend, symptom), by_law in groups.items():
         (law, results), *others = by_law.items()
@@ -44,7 +49,7 @@ def draft_overlay(run: Run) -> str:
         name += f"_{names[name]}" if names[name] > 1 else ""
         lines += [
             f"[{name}]",
-            f"title = {_string(first_line(results[0].message, 100))}",
+            f"title = {_string(titles[symptom])}",
             f"jax = {_string(f'>={run.release}')}",
             f"backends = [{_string(backend)}]",
             f"symptom = {_string(symptom)}",

@@ -2,6 +2,7 @@
 
 import re
 
+from jaxconform.model import Attempt, FailureKind
 from jaxconform.text import first_line
 
 _VARYING = (
@@ -13,11 +14,12 @@ _VARYING = (
 _NUMPY_DETAIL = re.compile(r"\n\s*(Mismatch|Max abs|ACTUAL|x: |\(shapes|\(dtypes).*", re.DOTALL)
 
 
-def signature(message: str) -> str:
+def signature(message: str, kind: FailureKind | None = None) -> str:
     """The start of a message without its numbers, shapes and paths, which vary with the parameters."""
-    if message.startswith("Timeout:"):
+    kind = kind or FailureKind.of_stored(message)
+    if kind is FailureKind.HANG:
         return "Timeout"
-    if message.startswith("Crash:"):
+    if kind is FailureKind.CRASH:
         return message.partition("\n")[0]
     text = first_line(_NUMPY_DETAIL.sub("", message), 1000)
     for pattern, stand_in in _VARYING:
@@ -25,13 +27,15 @@ def signature(message: str) -> str:
     return text[:120]
 
 
-def pattern_for(message: str) -> str:
+def same_symptom(first: Attempt, second: Attempt) -> bool:
+    alike = signature(first.message, first.kind) == signature(second.message, second.kind)
+    return alike and first.status is second.status
+
+
+def pattern_for(message: str, kind: FailureKind | None = None) -> str:
     """A ledger symptom that matches this message, and others that differ in numbers and paths."""
-    head = (
-        message.partition("\n")[0]
-        if message.startswith(("Crash:", "Timeout:"))
-        else _NUMPY_DETAIL.sub("", message)
-    )
+    kind = kind or FailureKind.of_stored(message)
+    head = message.partition("\n")[0] if kind.ends_process else _NUMPY_DETAIL.sub("", message)
     words = []
     for word in head.split()[:16]:
         words.append(

@@ -1,10 +1,12 @@
 """Judging one attempt against the ledger."""
 
+import dataclasses
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jaxconform.declare.basis import OBSERVED
-from jaxconform.ledger.entries import Clause, Ledger
-from jaxconform.model import Attempt, Case, Outcome, Status
+from jaxconform.ledger.entries import Clause, Ledger, names
+from jaxconform.model import Attempt, Case, FailureKind, Outcome, Status
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,15 @@ class Verdict:
     message: str = ""
     bug: str | None = None
     note: str = ""
+    subcase: str = ""
+    failure: Attempt | None = None
+    """What it was given for, unless that is a pass."""
+    parts: tuple["Verdict", ...] = ()
+    """The verdict on each subcase that did not simply pass."""
+
+    @property
+    def kind(self) -> FailureKind | None:
+        return self.failure.kind if self.failure else None
 
 
 def _edit_to_make(clause: Clause, release: str) -> str:
@@ -25,21 +36,48 @@ def _edit_to_make(clause: Clause, release: str) -> str:
     )
 
 
+def _judge_failure(case: Case, failure: Attempt, expected: list[Clause]) -> Verdict:
+    name = failure.subcase.name
+    verdict = Verdict(Outcome.FAILED, failure.message, subcase=name, failure=failure)
+    if failure.status is Status.UNCLEAR:
+        return dataclasses.replace(verdict, outcome=Outcome.ERROR)
+    for clause in expected:
+        if clause.fits(name, failure.message):
+            return dataclasses.replace(verdict, outcome=Outcome.KNOWN, bug=clause.bug)
+    note = ""
+    if expected:
+        elsewhere = next((each for each in expected if each.symptom.search(failure.message)), None)
+        difference = "in other subcases" if elsewhere else "with another symptom"
+        note = f"The ledger expects {(elsewhere or expected[0]).bug} here, but {difference}."
+    outcome = Outcome.DIFFERS if case.basis == OBSERVED else Outcome.FAILED
+    return dataclasses.replace(verdict, outcome=outcome, note=note)
+
+
+def _fixes(attempt: Attempt, expected: list[Clause], release: str) -> Iterator[Verdict]:
+    """The failures that the ledger expects in vain."""
+    failed = [each.subcase.name for each in attempt.failures]
+    for clause in (each for each in expected if not each.intermittent):
+        passing = [
+            pattern
+            for pattern in clause.subcases
+            if any(names(pattern, name) for name in attempt.held)
+            and not any(names(pattern, name) for name in failed)
+        ]
+        for pattern in passing:
+            advice = f"{_edit_to_make(clause, release)} If other subcases do, take out {pattern!r}."
+            yield Verdict(Outcome.FIXED, advice, clause.bug, subcase=pattern)
+        if not failed and not passing:
+            yield Verdict(Outcome.FIXED, _edit_to_make(clause, release), clause.bug)
+
+
 def judge(case: Case, attempt: Attempt, ledger: Ledger, release: str) -> Verdict:
+    """The case takes the most urgent verdict among its subcases, and the first of those."""
     if attempt.status is Status.UNSUPPORTED:
         return Verdict(Outcome.UNSUPPORTED, attempt.message)
-    if attempt.status is Status.UNCLEAR:
-        return Verdict(Outcome.ERROR, attempt.message)
-
     expected = ledger.expecting(case, release)
-    if attempt.status is Status.HELD:
-        for clause in expected:
-            if not clause.intermittent:
-                return Verdict(Outcome.FIXED, _edit_to_make(clause, release), clause.bug)
+    parts = [_judge_failure(case, each, expected) for each in attempt.failures]
+    parts += _fixes(attempt, expected, release)
+    if not parts:
         return Verdict(Outcome.PASSED)
-
-    for clause in expected:
-        if clause.symptom.search(attempt.message):
-            return Verdict(Outcome.KNOWN, attempt.message, clause.bug)
-    note = f"The ledger expects {expected[0].bug} here, but with another symptom." if expected else ""
-    return Verdict(Outcome.DIFFERS if case.basis == OBSERVED else Outcome.FAILED, attempt.message, note=note)
+    worst = min(parts, key=lambda part: list(Outcome).index(part.outcome))
+    return dataclasses.replace(worst, parts=tuple(parts))

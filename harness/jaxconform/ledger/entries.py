@@ -20,6 +20,12 @@ def _matches(table: Table, params: Params) -> bool:
     return all(label(params[axis]) in labels for axis, labels in table.items())
 
 
+def names(pattern: str, subcase: str) -> bool:
+    """Whether a ledger's pattern names this subcase or one around it. Only `*` is special."""
+    expression = ".*".join(map(re.escape, pattern.split("*")))
+    return bool(subcase) and re.fullmatch(f"{expression}(/.*)?", subcase, re.DOTALL) is not None
+
+
 @dataclass(frozen=True)
 class Clause:
     """One place where a bug shows."""
@@ -33,6 +39,11 @@ class Clause:
     unless: tuple[Table, ...] = ()
     backends: tuple[str, ...] = ()
     intermittent: str = ""
+    subcases: tuple[str, ...] = ()
+
+    def fits(self, subcase: str, message: str) -> bool:
+        named = not self.subcases or any(names(pattern, subcase) for pattern in self.subcases)
+        return named and self.symptom.search(message) is not None
 
     def covers(self, params: Params) -> bool:
         return any(_matches(table, params) for table in self.where) and not any(

@@ -16,7 +16,7 @@ from jaxconform.locations import CASES, LEDGER
 from jaxconform.text import read_text
 
 _INHERITED = ("jax", "symptom", "backends", "intermittent")
-_CLAUSE_KEYS = ("laws", "where", "unless", *_INHERITED)
+_CLAUSE_KEYS = ("laws", "where", "unless", "subcases", *_INHERITED)
 _ENTRY_KEYS = ("title", "upstream", "workaround", "also", *_CLAUSE_KEYS)
 
 
@@ -74,6 +74,7 @@ def _clause(name: str, file: Path, table: Mapping[str, Any]) -> Clause:
         unless=_tables(table, "unless"),
         backends=tuple(_list(table, "backends", str)),
         intermittent=_text(table, "intermittent"),
+        subcases=tuple(_list(table, "subcases", str)),
     )
 
 

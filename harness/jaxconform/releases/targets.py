@@ -128,7 +128,7 @@ class Target:
             answer = Answer.GOOD if run.passed else Answer.BAD if run.cases else Answer.UNKNOWN
             return Finding(answer, " ".join([counts, *run.problems]), run)
         result = run.cases[0]
-        if result.outcome in (Outcome.PASSED, Outcome.FIXED):
+        if all(part.outcome in (Outcome.PASSED, Outcome.FIXED) for part in result.parts):
             return Finding(Answer.GOOD, run=run)
         unknown = result.outcome in (Outcome.UNSUPPORTED, Outcome.ERROR)
         return Finding(Answer.UNKNOWN if unknown else Answer.BAD, f"{result.outcome}: {result.message}", run)

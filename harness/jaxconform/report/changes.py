@@ -44,34 +44,41 @@ class Change:
         return self.result.bug or (self.old.bug if self.old else None)
 
 
-def _kind(old: Result | None, new: Result | None, old_bugs: set[tuple[str | None, str]]) -> Kind | None:
+def _failing_subcases(result: Result) -> set[str]:
+    return {each.name for each in result.subcases if each.outcome in (Outcome.FAILED, Outcome.ERROR)}
+
+
+def _kind(old: Result | None, new: Result | None, old_bugs: set[tuple[str, str]]) -> Kind | None:
     """`old_bugs` holds each known bug of the old run, with a backend that showed it."""
     if new is None or not new.ran:
         return Kind.LOST if old and old.ran else None
     before = old.outcome if old and old.ran else None
+    unseen = any((bug, new.backend) not in old_bugs for bug in new.known_bugs)
     if new.outcome in (Outcome.FAILED, Outcome.ERROR) and before is not new.outcome:
+        return Kind.NEW_FAILURE
+    if old and old.subcases and _failing_subcases(new) - _failing_subcases(old):
         return Kind.NEW_FAILURE
     if new.outcome is Outcome.KNOWN and before not in (Outcome.KNOWN, Outcome.FAILED):
         # A case that did not run before is no news if others showed its bug.
-        return Kind.NEW_BUG if before or (new.bug, new.backend) not in old_bugs else None
+        return Kind.NEW_BUG if before or unseen else None
     if old is None or before is None:
         return None
     if before in _BROKE and new.outcome in _HELD:
         return Kind.FIXED
-    if before is new.outcome is Outcome.KNOWN and old.bug != new.bug:
-        return Kind.SYMPTOM if (new.bug, new.backend) in old_bugs else Kind.NEW_BUG
+    if before is new.outcome is Outcome.KNOWN and old.known_bugs != new.known_bugs:
+        return Kind.NEW_BUG if unseen else Kind.SYMPTOM
     if new.outcome in _HELD:
         return Kind.DRIFT if before is Outcome.DIFFERS or old.fingerprint != new.fingerprint else None
     if new.outcome is Outcome.DIFFERS and before is not Outcome.DIFFERS:
         return Kind.DRIFT
-    if old.message == new.message or signature(old.message) == signature(new.message):
+    if old.message == new.message or signature(old.message, old.kind) == signature(new.message, new.kind):
         return None
     return Kind.DRIFT if new.outcome is Outcome.DIFFERS else Kind.SYMPTOM
 
 
 def changes(old: Run, new: Run) -> list[Change]:
     before, after = ({result.id: result for result in run.cases} for run in (old, new))
-    old_bugs = {(each.bug, each.backend) for each in old.cases if each.outcome is Outcome.KNOWN}
+    old_bugs = {(bug, each.backend) for each in old.cases for bug in each.known_bugs}
     pairs = ((before.get(each), after.get(each)) for each in {**after, **before})
     return [Change(kind, a, b) for a, b in pairs if (kind := _kind(a, b, old_bugs))]
 

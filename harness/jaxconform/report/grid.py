@@ -53,10 +53,9 @@ def _placed(runs: Sequence[Run], columns: list[Column]) -> Iterator[tuple[Run, R
 
 
 def build_grid(runs: Sequence[Run]) -> Grid:
-    bugs_of = defaultdict(set)
+    bugs_of: dict[str, set[str]] = defaultdict(set)
     for result in (result for run in runs for result in run.cases):
-        if result.bug:
-            bugs_of[result.id].add(result.bug)
+        bugs_of[result.id].update(part.bug for part in result.parts if part.bug)
     about_bugs = {name: facts for run in runs for name, facts in run.bugs.items()}
     columns: list[Column] = []
     laws: dict[str, Row] = {}
@@ -68,9 +67,7 @@ def build_grid(runs: Sequence[Run]) -> Grid:
             laws[name] = Row(name, str(law.get("rule", "")), area)
         laws[name].cells[column].append(result)
         # A bug's row follows its cases through every release, unless another bug takes one over.
-        for bug in (
-            [result.bug] if result.outcome is Outcome.KNOWN and result.bug else bugs_of.get(result.id, ())
-        ):
+        for bug in result.known_bugs if result.outcome is Outcome.KNOWN else bugs_of[result.id]:
             if (name := bug + suffix) not in bugs:
                 facts = about_bugs.get(bug, {})
                 bugs[name] = Row(name, str(facts.get("title", "")), area, facts.get("upstream"))

@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from jaxconform.model import Outcome
 from jaxconform.report.results import Result, Run
+from jaxconform.report.summary import subcase_lines
 from jaxconform.text import clean, first_line
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -24,7 +25,8 @@ def _testcase(run: Run, result: Result) -> Element:
         "testcase", classname=result.law.replace("/", "."), name=result.id, time=f"{result.seconds:.3f}"
     )
     heading = f"{result.outcome} ({result.bug})" if result.bug else result.outcome
-    parts = [result.message, result.note, result.details, f"Rerun: {run.rerun_command(result.id)}"]
+    subcases = "\n".join(subcase_lines(result))
+    parts = [result.message, result.note, subcases, result.details, f"Rerun: {run.rerun_command(result.id)}"]
     text = clean("\n\n".join(filter(None, parts)), 2**16)
     if tag := _tag(run, result):
         detail = SubElement(

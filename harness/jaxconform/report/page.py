@@ -13,7 +13,7 @@ from jaxconform.model import Outcome
 from jaxconform.report.grid import Column, Row, build_grid
 from jaxconform.report.join import labels
 from jaxconform.report.results import Result, Run
-from jaxconform.report.summary import describe_backends, worst
+from jaxconform.report.summary import describe_backends, subcase_lines, worst
 from jaxconform.text import clean
 
 SYMBOLS = {
@@ -32,6 +32,10 @@ def _text(value: object) -> str:
     return escape(clean(str(value)))
 
 
+def _story(result: Result) -> str:
+    return "\n".join(filter(None, [result.message, result.note, *subcase_lines(result)])).strip()
+
+
 class _Cells:
     """Writes cells, and keeps what the page's script shows when one is opened."""
 
@@ -46,10 +50,7 @@ class _Cells:
         counts = Counter(result.outcome for result in results)
         outcome = worst(counts)
         ordered = sorted(results, key=lambda result: _RANK[result.outcome])
-        listed = [
-            [each.id, each.outcome, each.bug or "", f"{each.message}\n{each.note}".strip()]
-            for each in ordered
-        ]
+        listed = [[each.id, each.outcome, each.bug or "", _story(each)] for each in ordered]
         self.contents.append((column.run, listed))
         share = f"{counts[outcome]}/{len(results)}" if len(counts) > 1 else str(len(results))
         tally = ", ".join(f"{count} {each}" for each, count in counts.items())

@@ -5,10 +5,20 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from jaxconform.model import Outcome
+from jaxconform.model import FailureKind, Outcome
 
 NOT_RUN = "The case never reported"
 NOTHING_EXECUTED = "No case executed: every selected case is unsupported here."
+
+
+@dataclass(frozen=True, slots=True)
+class SubcaseResult:
+    name: str
+    """Empty for the part of a law outside its subcases."""
+    outcome: Outcome
+    bug: str | None = None
+    message: str = ""
+    kind: FailureKind | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +37,19 @@ class Result:
     note: str = ""
     fingerprint: str | None = None
     fails_alone: bool | None = None
+    kind: FailureKind | None = None
+    subcases: tuple[SubcaseResult, ...] = ()
+    """Those that did not simply pass. The case's own outcome and message are those of the most urgent."""
+
+    @property
+    def parts(self) -> tuple[SubcaseResult, ...]:
+        """Its subcases, or else the whole case as one."""
+        return self.subcases or (SubcaseResult("", self.outcome, self.bug, self.message, self.kind),)
+
+    @property
+    def known_bugs(self) -> list[str]:
+        bugs = (part.bug for part in self.parts if part.outcome is Outcome.KNOWN)
+        return list(dict.fromkeys(filter(None, bugs)))
 
     @property
     def ran(self) -> bool:

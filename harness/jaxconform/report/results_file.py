@@ -2,12 +2,13 @@
 
 import dataclasses
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from jaxconform.errors import InputError
-from jaxconform.model import Outcome
-from jaxconform.report.results import Result, Run
+from jaxconform.model import FailureKind, Outcome
+from jaxconform.report.results import Result, Run, SubcaseResult
 from jaxconform.text import clean
 
 FORMAT = 1
@@ -17,9 +18,14 @@ _CASE_TYPES: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(
         ("id", "law", "backend", "outcome", "message", "stage", "isolation", "details", "note"), str
     ),
-    **dict.fromkeys(("bug", "fingerprint"), _OPTIONAL_TEXT),
+    **dict.fromkeys(("bug", "fingerprint", "kind"), _OPTIONAL_TEXT),
     **dict.fromkeys(("seconds", "cpu_seconds"), _NUMBER),
     "fails_alone": (bool, type(None)),
+    "subcases": list,
+}
+_SUBCASE_TYPES: dict[str, type | tuple[type, ...]] = {
+    **dict.fromkeys(("name", "outcome", "message"), str),
+    **dict.fromkeys(("bug", "kind"), _OPTIONAL_TEXT),
 }
 _RUN_TYPES: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(("environment", "settings", "laws", "bugs"), dict),
@@ -32,8 +38,15 @@ _RUN_TYPES: dict[str, type | tuple[type, ...]] = {
 _SHARD_TYPES: dict[str, type | tuple[type, ...]] = {"index": int, "total": int, "digest": str}
 
 
+def _plain_fields(result: Result | SubcaseResult, names: Iterable[str]) -> dict[str, Any]:
+    """xdist carries only built-in types."""
+    fields = {name: getattr(result, name) for name in names}
+    return {**fields, "outcome": result.outcome.value, "kind": result.kind and result.kind.value}
+
+
 def case_fields(result: Result) -> dict[str, Any]:
-    return {**{name: getattr(result, name) for name in _CASE_TYPES}, "outcome": result.outcome.value}
+    subcases = [_plain_fields(each, _SUBCASE_TYPES) for each in result.subcases]
+    return {**_plain_fields(result, _CASE_TYPES), "subcases": subcases}
 
 
 def to_json(run: Run) -> str:
@@ -57,14 +70,27 @@ def _fields(raw: object, types: dict[str, Any], required: tuple[str, ...], what:
     return known
 
 
-def result_from(raw: object, what: str = "a case") -> Result:
-    if isinstance(raw, dict) and raw.get("message", "") is None:
-        raw = {**raw, "message": ""}
-    fields = _fields(raw, _CASE_TYPES, ("id", "law", "backend", "outcome"), what)
+def _typed(fields: dict[str, Any]) -> dict[str, Any]:
     fields = {
         name: clean(value, 2**16) if isinstance(value, str) else value for name, value in fields.items()
     }
-    return Result(**{**fields, "outcome": Outcome(fields["outcome"])})
+    outcome = Outcome(fields["outcome"])
+    # A later release may add kinds, and an earlier one stored none.
+    kind = next((each for each in FailureKind if each == fields.get("kind")), None)
+    if kind is None and outcome in (Outcome.FAILED, Outcome.KNOWN, Outcome.DIFFERS):
+        kind = FailureKind.of_stored(fields.get("message", ""))
+    return {**fields, "outcome": outcome, "kind": kind}
+
+
+def result_from(raw: object, what: str = "a case") -> Result:
+    if isinstance(raw, dict) and raw.get("message", "") is None:
+        raw = {**raw, "message": ""}
+    fields = _typed(_fields(raw, _CASE_TYPES, ("id", "law", "backend", "outcome"), what))
+    subcases = tuple(
+        SubcaseResult(**_typed(_fields(each, _SUBCASE_TYPES, ("name", "outcome"), f"a subcase of {what}")))
+        for each in fields.get("subcases", ())
+    )
+    return Result(**{**fields, "subcases": subcases})
 
 
 def _run_from(document: dict[str, Any]) -> Run:

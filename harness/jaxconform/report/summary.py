@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from jaxconform.judge.symptom import signature
 from jaxconform.model import Outcome
 from jaxconform.report.document import Document, Item, Section
-from jaxconform.report.results import NOT_RUN, Result, Run
+from jaxconform.report.results import NOT_RUN, Result, Run, SubcaseResult
 from jaxconform.text import first_line, plural
 
 _GROUP_LIMIT = 200
@@ -25,6 +25,15 @@ def worst(outcomes: Iterable[Outcome]) -> Outcome:
     return min(outcomes, key=list(Outcome).index)
 
 
+def subcase_lines(result: Result, limit: int = 50) -> list[str]:
+    lines = [
+        f"{f'Subcase {each.name}' if each.name else 'Outside the subcases'} is {each.outcome}"
+        f"{f' ({each.bug})' if each.bug else ''}: {first_line(each.message)}"
+        for each in result.subcases
+    ]
+    return lines[:limit] + ([f"{len(lines) - limit} more are in results.json"] if lines[limit:] else [])
+
+
 def _tally(outcomes: Iterable[Outcome]) -> str:
     counts = Counter(outcomes)
     return ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome]) or "none"
@@ -36,7 +45,7 @@ def _facts(run: Run) -> list[str]:
         by_law[result.law].add(result.outcome)
     scripts = [worst(seen) for name, seen in by_law.items() if name.startswith("corpus/")]
     laws = [worst(seen) for name, seen in by_law.items() if not name.startswith("corpus/")]
-    bugs = {result.bug for result in run.cases if result.outcome is Outcome.KNOWN}
+    bugs = {bug for result in run.cases for bug in result.known_bugs}
     names = {"jax": "jax", "jaxlib": "jaxlib", "numpy": "numpy", "python": "Python"}
     return [
         ", ".join(
@@ -51,26 +60,33 @@ def _facts(run: Run) -> list[str]:
     ]
 
 
-def _groups(run: Run, outcome: Outcome) -> list[Item]:
-    groups: dict[tuple[str, str], list[Result]] = defaultdict(list)
-    for result in run.cases:
-        if result.outcome is outcome and not result.message.startswith(NOT_RUN):
-            groups[result.law, signature(result.message)].append(result)
-    items = [
-        Item(
-            f"{law}: {plural(len(results), 'case')}",
-            tuple(filter(None, (first_line(results[0].message, 400), results[0].note)))
-            + (run.rerun_command(results[0].id),),
-        )
-        for (law, _), results in list(groups.items())[:_GROUP_LIMIT]
+def _group(run: Run, members: list[tuple[Result, SubcaseResult]]) -> Item:
+    result, part = members[0]
+    subcases = list(dict.fromkeys(each.name for _, each in members if each.name))
+    lines = [
+        first_line(part.message, 400),
+        first_line(f"In {plural(len(subcases), 'subcase')}: {'; '.join(subcases)}") if subcases else "",
+        result.note,
+        run.rerun_command(result.id),
     ]
+    cases = {each.id for each, _ in members}
+    return Item(f"{result.law}: {plural(len(cases), 'case')}", tuple(filter(None, lines)))
+
+
+def _groups(run: Run, outcome: Outcome) -> list[Item]:
+    groups: dict[tuple[str, str], list[tuple[Result, SubcaseResult]]] = defaultdict(list)
+    for result in run.cases:
+        for part in result.parts:
+            if part.outcome is outcome and not part.message.startswith(NOT_RUN):
+                groups[result.law, signature(part.message, part.kind)].append((result, part))
+    items = [_group(run, members) for members in list(groups.values())[:_GROUP_LIMIT]]
     if len(groups) > _GROUP_LIMIT:
         items.append(Item(f"{len(groups) - _GROUP_LIMIT} more groups are in results.json"))
     return items
 
 
 def _known_bugs(run: Run) -> list[Item]:
-    counts = Counter(str(result.bug) for result in run.cases if result.outcome is Outcome.KNOWN)
+    counts = Counter(bug for result in run.cases for bug in result.known_bugs)
     return [
         Item(f"{bug} ({plural(count, 'case')}): {run.bugs.get(bug, {}).get('title', '')}")
         for bug, count in sorted(counts.items())

@@ -12,7 +12,8 @@ from jaxconform.declare.law import Law
 from jaxconform.model import Backend
 from jaxconform.repro.linker import KIT, Definition, Import, resolve, source_of
 from jaxconform.repro.scopes import bound_anywhere, outer_names
-from jaxconform.repro.script import LINE_BUDGET, Style, emit, function_node
+from jaxconform.repro.script import LINE_BUDGET, function_node, own_lines
+from jaxconform.repro.subcases import MARKERS, subcase_problems
 from jaxconform.sample.sampler import Space
 
 _ALLOWED = {"jax", "numpy", *sys.stdlib_module_names}
@@ -22,7 +23,7 @@ _ALLOWED = {"jax", "numpy", *sys.stdlib_module_names}
 class Findings:
     problems: list[str]
     script_lines: dict[str, int]
-    """The length of the longest script of each law."""
+    """The length of the longest script of each law, less its helpers."""
 
 
 def _import_problem(module: str, allowed: set[str]) -> Iterator[str]:
@@ -67,18 +68,25 @@ def _reach(
                 yield from _reach(symbol.statements, symbol.module, frozenset(), seen)
 
 
+def _imported_markers(law: Law) -> list[str]:
+    """These never reach a script, so what they use does not matter."""
+    assert law.function is not None
+    module = law.function.__module__
+    return [name for name in MARKERS if resolve(module, name) == [Definition(f"{KIT}subcases", name)]]
+
+
 def law_problems(law: Law) -> list[str]:
     if law.function is None:
         tree = source_of(str(law.file)).tree
         return list(_code_problems([tree], _ALLOWED | set(law.packages)))
     _, node = function_node(law)
     seen: set[Definition] = set()
-    own = frozenset(bound_anywhere(node.args))
+    own = frozenset([*bound_anywhere(node.args), *_imported_markers(law)])
     body = ast.FunctionDef("law", node.args, node.body, [], None)  # type: ignore[call-arg, call-overload, unused-ignore]
     problems = list(_reach([body], law.function.__module__, own, seen))
-    if Definition(f"{KIT}control", "control") not in seen:
-        problems.append("has no `with control(...)` block")
-    return problems
+    if any(use.id in MARKERS for each in seen for use in outer_names(each.statements)):
+        problems.append("has subcases in a helper, where `repro` cannot pick one out")
+    return [*problems, *subcase_problems(node)]
 
 
 def _longest_script(law: Law) -> tuple[int, str]:
@@ -86,7 +94,7 @@ def _longest_script(law: Law) -> tuple[int, str]:
     space = Space(law.name, law.axes, law.accepts)
     every_value = [(axis,) for axis in law.axes]
     cases = (law.case(params, Backend("cpu", "cpu", 8)) for params in space.sample(1, every_value).points)
-    return max(((emit(case, Style()).count("\n"), case.id) for case in cases), default=(0, ""))
+    return max(((own_lines(case), case.id) for case in cases), default=(0, ""))
 
 
 def check(roots: Sequence[Path]) -> Findings:

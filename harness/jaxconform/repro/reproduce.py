@@ -11,10 +11,10 @@ from jaxconform.declare.catalog import load_catalog, load_file
 from jaxconform.execute.environment import CPU_DEVICES, DEVICE_FLAG
 from jaxconform.execute.executor import Executor
 from jaxconform.execute.processes import ChildLost, Zygote
-from jaxconform.judge.symptom import signature
-from jaxconform.judge.verdict import judge
-from jaxconform.ledger.entries import Entry
-from jaxconform.model import Attempt, Case, Status
+from jaxconform.judge.symptom import same_symptom
+from jaxconform.judge.verdict import Verdict, judge
+from jaxconform.ledger.entries import Entry, names
+from jaxconform.model import Attempt, Case, FailureKind, Outcome, Status, Subcase
 from jaxconform.privacy import anonymize, jax_variables
 from jaxconform.repro.script import Style, emit, script_variables
 from jaxconform.repro.shrink import Shrinker, neighbours
@@ -51,7 +51,7 @@ def run_script(zygote: Zygote, script: str, timeout: float, cold: bool = True) -
         try:
             return child.call(runner.run_text, script, timeout=timeout)
         except ChildLost as lost:
-            return Attempt(Status.BROKE, str(lost))
+            return lost.attempt
 
 
 def _refuse_unless_broken(case: Case, attempt: Attempt) -> None:
@@ -62,11 +62,13 @@ def _refuse_unless_broken(case: Case, attempt: Attempt) -> None:
         )
     if attempt.status is Status.UNSUPPORTED:
         raise NoDraft(f"{case.id} is unsupported here: {attempt.message}")
-    if attempt.status is Status.UNCLEAR:
+    if not any(each.status is Status.BROKE for each in attempt.failures):
         raise NoDraft(f"{case.id} cannot tell whether JAX is at fault. {first_line(attempt.message, 400)}")
 
 
-def styles(passes_with: Mapping[str, object], env: Mapping[str, str]) -> Iterator[Style]:
+def styles(
+    passes_with: Mapping[str, object], env: Mapping[str, str], subcase: Subcase | None = None
+) -> Iterator[Style]:
     """From the barest script to the one that is closest to the suite's own process."""
     own = {
         name: anonymize(value, os.environ)
@@ -76,7 +78,10 @@ def styles(passes_with: Mapping[str, object], env: Mapping[str, str]) -> Iterato
     all_devices = {"XLA_FLAGS": f"{DEVICE_FLAG}={CPU_DEVICES}"}
     for wrapped in (False, True):
         for variables in ({}, all_devices, *([own] if own != all_devices else [])):
-            yield Style(passes_with, variables, wrapped)
+            yield Style(passes_with, variables, wrapped, subcase)
+    if subcase is not None:
+        # The failure may need the subcases before it.
+        yield Style(passes_with, own, wrapped=True)
 
 
 def _basis_of(case: Case, bug: Entry | None) -> Basis:
@@ -89,7 +94,25 @@ def _basis_of(case: Case, bug: Entry | None) -> Basis:
     return next((each.basis for each in shown_by if each.function is not None), law.basis)
 
 
-def reproduce(zygote: Zygote, setup: Setup, progress: Callable[[str], None]) -> Reproduction:
+def _broken_parts(case: Case, attempt: Attempt, setup: Setup) -> list[tuple[Attempt, Verdict]]:
+    """What the ledger does not know comes first."""
+    parts = judge(case, attempt, setup.ledger, setup.release).parts
+    broken = [(each.failure, each) for each in parts if each.failure and each.failure.status is Status.BROKE]
+    return sorted(broken, key=lambda pair: pair[1].outcome is Outcome.KNOWN)
+
+
+def _chosen_part(case: Case, attempt: Attempt, setup: Setup, subcase: str | None) -> tuple[Attempt, Verdict]:
+    parts = _broken_parts(case, attempt, setup)
+    for failure, verdict in parts:
+        if subcase is None or names(subcase, verdict.subcase):
+            return failure, verdict
+    failing = ", ".join(repr(verdict.subcase) for _, verdict in parts if verdict.subcase) or "none"
+    raise NoDraft(f"the subcase {subcase!r} of {case.id} does not fail. These do: {first_line(failing, 600)}")
+
+
+def reproduce(
+    zygote: Zygote, setup: Setup, progress: Callable[[str], None], subcase: str | None = None
+) -> Reproduction:
     [case] = setup.plan.cases
     if case.basis == OBSERVED:
         raise NoDraft(f"{case.law} is an observed law. Nothing promises its behaviour, so it is no bug.")
@@ -98,16 +121,20 @@ def reproduce(zygote: Zygote, setup: Setup, progress: Callable[[str], None]) -> 
     started = time.monotonic()
     first = Executor(setup.env, timeout, setup.seat, zygote).attempt(case, alone=True)
     _refuse_unless_broken(case, first)
-    symptom = signature(first.message)
-    bug = judge(case, first, setup.ledger, setup.release).bug
-    expected = 0 if symptom == "Timeout" else 3 * (time.monotonic() - started)
+    wanted, verdict = _chosen_part(case, first, setup, subcase)
+    bug = verdict.bug
+    expected = 0 if wanted.kind is FailureKind.HANG else 3 * (time.monotonic() - started)
     executor = Executor(setup.env, min(timeout, expected + _PATIENCE_SECONDS), setup.seat, zygote)
 
-    def same_symptom(attempt: Attempt) -> bool:
-        return attempt.status is Status.BROKE and signature(attempt.message) == symptom
+    failures = {case.id: wanted}
 
     def same_failure(other: Case, attempt: Attempt) -> bool:
-        return same_symptom(attempt) and judge(other, attempt, setup.ledger, setup.release).bug == bug
+        for failure, judged in _broken_parts(other, attempt, setup):
+            named = subcase is None or names(subcase, judged.subcase)
+            if named and judged.bug == bug and same_symptom(failure, wanted):
+                failures[other.id] = failure
+                return True
+        return False
 
     def attempt_alone(other: Case) -> Attempt:
         progress(f"trying {other.id}")
@@ -119,10 +146,10 @@ def reproduce(zygote: Zygote, setup: Setup, progress: Callable[[str], None]) -> 
         passes_with = shrinker.nearest_passing(case)
         entry = setup.ledger.entries.get(bug or "")
         basis = helper.call(_basis_of, case, entry)
-        for style in styles(passes_with, setup.env):
+        for style in styles(passes_with, setup.env, failures[case.id].subcase):
             script = helper.call(emit, case, style)
             progress("running the script")
-            if same_symptom(failure := run_script(zygote, script, timeout)):
+            if same_symptom(failure := run_script(zygote, script, timeout), wanted):
                 break
         else:
             raise NoDraft(

@@ -11,14 +11,16 @@ from jaxconform.declare.corpus import HEADER
 from jaxconform.declare.dependent import axes_read, resolve
 from jaxconform.declare.law import Law
 from jaxconform.execute.environment import DEVICE_FLAG, backend_environment
-from jaxconform.model import Case
+from jaxconform.model import Case, Subcase
 from jaxconform.repro.folding import Folder
 from jaxconform.repro.inlining import inline_helpers, is_narrow
 from jaxconform.repro.linker import Import, Linker, Symbol, import_lines, source_of
 from jaxconform.repro.scopes import bound_anywhere, bound_here, outer_names, walk_scope
 from jaxconform.repro.source import WIDTH, Source, literal, shift
+from jaxconform.repro.subcases import select
 
 LINE_BUDGET = 50
+"""For the lines of a script that are neither blank nor part of a copied helper."""
 _BOUNDARY = "# end of a helper\n"
 
 
@@ -31,6 +33,8 @@ class Style:
     variables: Mapping[str, str] = field(default_factory=dict)
     wrapped: bool = False
     """Keeps the body in a function, where its names have the lifetime that they had in the law."""
+    subcase: Subcase | None = None
+    """The only one to keep."""
 
 
 def function_node(law: Law) -> tuple[Source, ast.FunctionDef]:
@@ -41,14 +45,28 @@ def function_node(law: Law) -> tuple[Source, ast.FunctionDef]:
 
 
 def emit(case: Case, style: Style) -> str:
+    return _script_and_helpers(case, style)[0]
+
+
+def own_lines(case: Case) -> int:
+    """The length of a case's script, as the budget counts it."""
+    script, helpers = _script_and_helpers(case, Style())
+    return _filled_lines(script) - sum(map(_filled_lines, helpers))
+
+
+def _filled_lines(text: str) -> int:
+    return sum(bool(line.strip()) for line in text.split("\n"))
+
+
+def _script_and_helpers(case: Case, style: Style) -> tuple[str, list[str]]:
     law = load_file(case.file)[case.law]
     if law.function is None:
-        return _corpus_script(case, style)
+        return _corpus_script(case, style), []
     source, node = function_node(law)
-    arguments = law.arguments(case)
-    linker = Linker([*bound_anywhere(node), "main"])
     # The body is folded inside a function, where a return parses.
-    body = f"def main():\n{source.block(node.body[1:], 4)}"
+    body, constants = select(source, node, style.subcase)
+    arguments = {**law.arguments(case), **constants}
+    linker = Linker([*bound_anywhere(node), "main"])
     folder = Folder(linker, arguments)
     body = folder.fold(linker.link(body, law.function.__module__, arguments))
 
@@ -63,6 +81,7 @@ def emit(case: Case, style: Style) -> str:
     helpers: dict[str, str] = {}
     _gather(body, linker, folder.hoisted, imports, helpers)
     standard, others = import_lines(imports)
+    *copied, last = _shortened(helpers, body)
     blocks = [
         [
             *textwrap.wrap(f"Expected: {law.rule}", WIDTH, initial_indent="# ", subsequent_indent="# "),
@@ -70,11 +89,11 @@ def emit(case: Case, style: Style) -> str:
         ],
         [*_environment_lines(case, style), *others],
         setup,
-        *_shortened(helpers, body),
+        *copied,
+        last,
     ]
     script = "\n\n".join("\n".join(block).strip("\n") for block in blocks if block) + "\n"
-    crowded = script.count("\n") > LINE_BUDGET and '"""' not in script
-    return re.sub(r"\n\n+", "\n", script) if crowded else script
+    return script, [text for block in copied for text in block]
 
 
 def _corpus_script(case: Case, style: Style) -> str:

@@ -97,12 +97,12 @@ class Source:
         argument = isinstance(parent, ast.Call) and node is not parent.func
         enclosed = self.text[start - 1 : start] == "(" and self.text[end : end + 1] == ")"
         if isinstance(new, ast.Tuple):
-            bare = _parses(expression) and expression.startswith("(") and expression.endswith(")")
+            bare = parses(expression) and expression.startswith("(") and expression.endswith(")")
         elif isinstance(new, ast.Constant) and isinstance(parent, ast.Attribute):
             bare = isinstance(new.value, str)
         else:
             bare = isinstance(new, _ATOMS) or argument or enclosed or isinstance(parent, _LOOSE_PARENTS)
-        return (start, end), expression if bare and _parses(expression) else f"({expression})"
+        return (start, end), expression if bare and parses(expression) else f"({expression})"
 
     def replacing_statement(self, node: ast.stmt, lines: str) -> Edit:
         siblings = next(
@@ -115,7 +115,7 @@ class Source:
         return self.line_span(node, comments=not lines), lines
 
 
-def _parses(expression: str) -> bool:
+def parses(expression: str) -> bool:
     try:
         ast.parse(expression, mode="eval")
     except SyntaxError:

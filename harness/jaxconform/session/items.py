@@ -9,6 +9,7 @@ from jaxconform.execute.executor import Executor
 from jaxconform.execute.in_process import InProcessExecutor
 from jaxconform.model import Case, Outcome
 from jaxconform.report.results import Result
+from jaxconform.report.summary import subcase_lines
 from jaxconform.session.setup import Setup
 from jaxconform.session.trial import try_case
 
@@ -30,7 +31,8 @@ class CaseItem(pytest.Item):
         if isinstance(self._executor, InProcessExecutor) and self._executor.error is not None:
             raise self._executor.error
         if result.outcome.fails_run(self._setup.settings.strict_known):
-            pytest.fail("\n".join(filter(None, (result.message, result.note, result.details))), pytrace=False)
+            parts = (result.message, result.note, *subcase_lines(result), result.details)
+            pytest.fail("\n".join(filter(None, parts)), pytrace=False)
         if result.outcome is Outcome.UNSUPPORTED:
             pytest.skip(result.message)
         if result.outcome in (Outcome.KNOWN, Outcome.DIFFERS):

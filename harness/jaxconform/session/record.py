@@ -74,7 +74,8 @@ class Record:
             problems.append("No case executed: pytest's -k, -m or --deselect matches nothing.")
         else:
             problems += self._idle_backends(cases)
-        bugs = (self._setup.ledger.entries[name] for name in sorted({each.bug for each in cases if each.bug}))
+        seen = {part.bug for result in cases for part in result.parts if part.bug}
+        bugs = (self._setup.ledger.entries[name] for name in sorted(seen))
         return Run(
             environment=describe_environment(self._setup.discovery, self._setup.env),
             cases=cases,
