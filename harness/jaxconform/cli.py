@@ -18,7 +18,7 @@ COMMANDS = {
     "bisect": "find the release at which a case or a script changes",
     "overlay": "draft a ledger overlay from the failures of a run",
     "check": "check that laws keep the rules for writing them",
-    "catalog": "write the pages that list the laws and the bugs",
+    "catalog": "write the pages that list the laws, the bugs and the kit",
 }
 BAD_INPUT = 2
 INTERRUPTED = 130

@@ -1,7 +1,6 @@
 """Made-up results, for the tests of what reads them."""
 
-from jaxconform.model import Outcome
-from jaxconform.report.results import Result, Run
+from jaxconform.model import Outcome, Result, Run
 
 
 def result(outcome, name="a", message="", **fields):

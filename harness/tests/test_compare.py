@@ -3,9 +3,9 @@
 from parameterized import parameterized
 
 from driver import jaxconform
+from jaxconform.model import NOT_RUN
 from jaxconform.report.changes import Kind, changes, is_regression
 from jaxconform.report.folder import write_reports
-from jaxconform.report.results import NOT_RUN
 from samples import result, run_of
 
 PASSED, UNSUPPORTED = result("passed"), result("unsupported")

@@ -13,9 +13,9 @@ from jaxconform.judge.symptom import signature
 from jaxconform.ledger.files import load_ledger
 from jaxconform.locations import CASES
 from jaxconform.model import Isolation, Status
+from jaxconform.pipeline.setup import set_up
 from jaxconform.repro.reproduce import run_script, styles
 from jaxconform.repro.script import emit
-from jaxconform.session.setup import set_up
 
 AREAS = ["cache_keys", "compile_options", "prng", "sharding"]
 OPEN_LAWS = """
@@ -85,6 +85,8 @@ def test_every_script_of_the_corpus_has_a_ledger_entry():
 
 def test_the_generated_pages_are_current(tmp_path):
     assert jaxconform("catalog", "--out", tmp_path).returncode == 0
-    for name in ("laws.md", "bugs.md"):
+    names = [page.relative_to(tmp_path) for page in tmp_path.rglob("*.md")]
+    assert len(names) == 3 + len(AREAS)
+    for name in names:
         current = (CHECKOUT / "docs" / name).read_text() == (tmp_path / name).read_text()
         assert current, "run: jaxconform catalog --out docs"

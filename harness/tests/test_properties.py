@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 from packaging.version import Version
 
+from jaxconform.declare.space import Space
 from jaxconform.ids import case_id, label, parse_id
 from jaxconform.judge.verdict import judge
 from jaxconform.ledger.entries import Clause, Entry, Ledger
 from jaxconform.ledger.ranges import Range
 from jaxconform.model import Attempt, Backend, Case, Isolation, Stage, Status
-from jaxconform.sample.sampler import Space
 
 seeded = pytest.mark.parametrize("rng", [random.Random(seed) for seed in range(10)])
 RELEASES = [

@@ -4,26 +4,25 @@ import contextlib
 import dataclasses
 import os
 import resource
-import runpy
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from types import FrameType
 
 from jaxconform.child import calls
 from jaxconform.child.placement import misplacement, started_clients
 from jaxconform.child.subcases import tracked
 from jaxconform.declare.catalog import load_file
-from jaxconform.declare.dependent import resolve
+from jaxconform.declare.corpus import CANNOT_TELL as CANNOT_TELL
+from jaxconform.declare.corpus import run_as_main
 from jaxconform.declare.has import first_lack
-from jaxconform.declare.law import Law
+from jaxconform.declare.source import CaseSource
 from jaxconform.kit.control import ControlFailed
 from jaxconform.model import Attempt, Case, FailureKind, Isolation, Status, Subcase
 from jaxconform.text import clean
 
-CANNOT_TELL = 77
+_OWN_FRAMES = (__name__, "jaxconform.declare.", "runpy")
 _MEMORY_LIMIT_KIB = 450 * 1024
 """How much a shared process may grow before it is replaced. JAX's caches never shrink."""
 _first_size: list[int] = []
@@ -49,10 +48,10 @@ def run(case: Case, on_error: Callable[[BaseException], object] = lambda _: None
     started = _cpu_seconds()
     shared = case.isolation is Isolation.WARM
     before = _shared_state() if shared else None
-    law = load_file(case.file)[case.law]
+    source = load_file(case.file)[case.law]
     launch_failed = False
     try:
-        attempt = _run_script(law, case) if law.function is None else _run_law(law, case)
+        attempt = _run(source, case)
     except BaseException as error:
         on_error(error)
         attempt = _failure(error)
@@ -69,42 +68,30 @@ def run_text(script: str) -> Attempt:
     path = Path(tempfile.mkdtemp(), "repro.py")
     path.write_text(script, encoding="utf-8")
     try:
-        return Attempt(Status.UNSUPPORTED if _run_main(path) is None else Status.HELD)
+        return Attempt(Status.UNSUPPORTED if run_as_main(path).cannot_tell else Status.HELD)
     except BaseException as error:
         return _failure(error)
 
 
-def _run_law(law: Law, case: Case) -> Attempt:
-    from jaxconform.kit.cache import configured  # It imports JAX.
-
-    assert law.function is not None
-    with configured(**resolve(law.config, case.params)):
-        with _frame_of(law.function) as frames:
-            returned = law.function(**law.arguments(case))
-        values = [value for frame in frames for value in frame.f_locals.values()]
-        if problem := _misplaced(case, values):
-            return problem
-    return Attempt(Status.HELD, fingerprint=clean(returned) if isinstance(returned, str) else None)
+def _run(source: CaseSource, case: Case) -> Attempt:
+    with _configured(source.options(case.params)):
+        ending = source.run(case)
+        if ending.cannot_tell:
+            return Attempt(Status.UNSUPPORTED)
+        held = Attempt(Status.HELD, fingerprint=ending.fingerprint and clean(ending.fingerprint))
+        return _misplaced(case, ending.values) or held
 
 
-def _run_script(law: Law, case: Case) -> Attempt:
-    if (names := _run_main(law.file)) is None:
-        return Attempt(Status.UNSUPPORTED)
-    return _misplaced(case, list(names.values())) or Attempt(Status.HELD)
+def _configured(options: Mapping[str, object]) -> contextlib.AbstractContextManager[None]:
+    # The kit imports JAX, which a cold script must be the first to do.
+    if not options:
+        return contextlib.nullcontext()
+    from jaxconform.kit.settings import configured
+
+    return configured(**options)
 
 
-def _run_main(path: Path) -> dict[str, object] | None:
-    """The script's variables, or None if it cannot tell."""
-    sys.argv = [str(path)]
-    try:
-        return runpy.run_path(str(path), run_name="__main__")
-    except SystemExit as stop:
-        if stop.code not in (0, None, CANNOT_TELL):
-            raise
-        return None if stop.code == CANNOT_TELL else {}
-
-
-def _misplaced(case: Case, values: list[object]) -> Attempt | None:
+def _misplaced(case: Case, values: Sequence[object]) -> Attempt | None:
     if "jax" not in sys.modules or not started_clients():
         return None
     # A law about choosing backends ends on one of its own choice.
@@ -120,7 +107,7 @@ def _misplaced(case: Case, values: list[object]) -> Attempt | None:
 
 def _failure(error: BaseException) -> Attempt:
     below_harness = error.__traceback__
-    while below_harness and below_harness.tb_frame.f_globals.get("__name__") in (__name__, "runpy"):
+    while below_harness and below_harness.tb_frame.f_globals.get("__name__", "").startswith(_OWN_FRAMES):
         below_harness = below_harness.tb_next
     details = clean("".join(traceback.format_exception(type(error), error, below_harness)))
     try:
@@ -131,21 +118,6 @@ def _failure(error: BaseException) -> Attempt:
         return Attempt(Status.UNCLEAR, clean(f"Control failed: {text}"), details)
     kind = FailureKind.WRONG_VALUE if isinstance(error, AssertionError) else FailureKind.ERROR
     return Attempt(Status.BROKE, clean(f"{type(error).__name__}: {text}"), details, kind=kind)
-
-
-@contextlib.contextmanager
-def _frame_of(function: Callable[..., object]) -> Iterator[list[FrameType]]:
-    """Catches the frame of the next call of `function`, whose variables then outlive the call."""
-    frames: list[FrameType] = []
-
-    def watch(frame: FrameType, event: str, argument: object) -> None:
-        if frame.f_code is function.__code__:
-            frames.append(frame)
-            sys.setprofile(None)
-
-    if sys.getprofile() is None:
-        sys.setprofile(watch)
-    yield frames
 
 
 def _shared_state() -> object:

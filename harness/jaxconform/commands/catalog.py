@@ -1,13 +1,13 @@
-"""Write laws.md and bugs.md, from the laws and the ledger."""
+"""Write the pages that list the laws, the bugs and the kit."""
 
 import argparse
 from pathlib import Path
 
 from jaxconform.flags import Settings
 from jaxconform.ledger.files import load_ledger
+from jaxconform.pipeline.setup import start_zygote
 from jaxconform.report.folder import write_files
 from jaxconform.report.manual import pages
-from jaxconform.session.setup import start_zygote
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,5 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> int:
     with start_zygote(Settings()) as zygote, zygote.spawn({}) as child:
-        write_files(arguments.out, child.call(pages, load_ledger()))
+        written = child.call(pages, load_ledger())
+    for name, text in written.items():
+        path = arguments.out / name
+        write_files(path.parent, {path.name: text})
     return 0

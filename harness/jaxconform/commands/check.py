@@ -7,9 +7,9 @@ from pathlib import Path
 from jaxconform.errors import InputError
 from jaxconform.flags import Settings
 from jaxconform.locations import CASES
+from jaxconform.pipeline.setup import set_up, start_zygote
 from jaxconform.repro.closure import check
 from jaxconform.repro.script import Style, emit
-from jaxconform.session.setup import set_up, start_zygote
 from jaxconform.text import plural
 
 

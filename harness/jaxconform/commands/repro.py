@@ -9,10 +9,10 @@ from pathlib import Path
 from jaxconform.errors import InputError
 from jaxconform.flags import parse_settings
 from jaxconform.locations import CASES
+from jaxconform.pipeline.setup import set_up, start_zygote
 from jaxconform.report.folder import write_files
 from jaxconform.repro.issue import to_issue
 from jaxconform.repro.reproduce import NoDraft, reproduce
-from jaxconform.session.setup import set_up, start_zygote
 
 _FILES = ("repro.py", "issue.md")
 

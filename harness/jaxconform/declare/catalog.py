@@ -1,4 +1,4 @@
-"""Finding and loading laws. Loading imports JAX, so it belongs in a child process."""
+"""Finding and loading the sources of cases. Loading imports JAX, so it belongs in a child process."""
 
 import functools
 import hashlib
@@ -8,18 +8,20 @@ import os
 import re
 import sys
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from jaxconform.declare.corpus import read_script
 from jaxconform.declare.law import CORPUS, Law
+from jaxconform.declare.source import CaseSource
 from jaxconform.errors import InputError
 from jaxconform.locations import CASES
 
 _DECLARES_LAW = re.compile(rb"^@(\w+\.)?law\b", re.MULTILINE)
 
 
-def _python_files(root: Path) -> Iterator[Path]:
+def _files(root: Path) -> Iterator[Path]:
     if root.is_file():
         yield root
     for folder, children, names in os.walk(root):
@@ -29,21 +31,6 @@ def _python_files(root: Path) -> Iterator[Path]:
             if not child.startswith((".", "__")) and not Path(folder, child, "pyvenv.cfg").exists()
         )
         yield from (Path(folder, name) for name in sorted(names))
-
-
-def law_files(roots: Iterable[Path]) -> list[Path]:
-    """The law files and corpus scripts under these paths, found without importing anything."""
-    files = (
-        path.resolve()
-        for root in roots
-        for path in _python_files(root)
-        if path.suffix == ".py" and path.is_file() and not path.name.startswith(("_", "."))
-    )
-    return [
-        path
-        for path in dict.fromkeys(files)
-        if path.parent.name == CORPUS or _DECLARES_LAW.search(path.read_bytes())
-    ]
 
 
 def _import_laws(path: Path) -> list[Law]:
@@ -62,22 +49,50 @@ def _import_laws(path: Path) -> list[Law]:
     return laws
 
 
+@dataclass(frozen=True)
+class _Format:
+    """A kind of file that holds sources of cases."""
+
+    suffix: str
+    recognises: Callable[[Path], object]
+    load: Callable[[Path], Sequence[CaseSource]]
+
+
+_LAWS = _Format(".py", lambda path: _DECLARES_LAW.search(path.read_bytes()), _import_laws)
+_FORMATS = (_Format(".py", lambda path: path.parent.name == CORPUS, lambda path: [read_script(path)]), _LAWS)
+
+
+def _format_of(path: Path) -> _Format | None:
+    return next((each for each in _FORMATS if path.suffix == each.suffix and each.recognises(path)), None)
+
+
+def law_files(roots: Iterable[Path]) -> list[Path]:
+    """The files under these paths that hold sources of cases, found without importing anything."""
+    files = (
+        path.resolve()
+        for root in roots
+        for path in _files(root)
+        if path.is_file() and not path.name.startswith(("_", "."))
+    )
+    return [path for path in dict.fromkeys(files) if _format_of(path)]
+
+
 @functools.cache
-def load_file(path: Path) -> dict[str, Law]:
+def load_file(path: Path) -> dict[str, CaseSource]:
     try:
-        laws = [read_script(path)] if path.parent.name == CORPUS else _import_laws(path)
+        sources = (_format_of(path) or _LAWS).load(path)
     except (Exception, SystemExit) as error:
         lines = [
             frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
         ]
         place = f"{path}:{lines[-1]}" if lines else path
         raise InputError(f"cannot load {place}: {type(error).__name__}: {error}") from None
-    return {each.name: each for each in laws}
+    return {each.name: each for each in sources}
 
 
-def load_catalog(roots: Iterable[Path] = ()) -> dict[str, Law]:
-    """The built-in laws and those under `roots`, by name."""
-    catalog: dict[str, Law] = {}
+def load_catalog(roots: Iterable[Path] = ()) -> dict[str, CaseSource]:
+    """The built-in sources and those under `roots`, by name."""
+    catalog: dict[str, CaseSource] = {}
     for path in law_files([CASES, *roots]):
         for name, each in load_file(path).items():
             if name in catalog:

@@ -1,17 +1,23 @@
 """The `@law` decorator, and the record that it leaves."""
 
+import contextlib
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from types import FrameType
+from typing import Any, TypeVar
 
 from jaxconform.declare import has
 from jaxconform.declare.basis import Basis
 from jaxconform.declare.dependent import axes_read, resolve
+from jaxconform.declare.source import CaseSource, CodeReader, Ending, FunctionCode
+from jaxconform.declare.space import Sample
 from jaxconform.ids import case_id, label
 from jaxconform.model import Backend, Case, Isolation, Params, Stage
 
+T = TypeVar("T")
 CORPUS = "corpus"
 Config = Mapping[str, object] | Callable[..., Mapping[str, object]]
 Env = Mapping[str, str] | Callable[..., Mapping[str, str]]
@@ -22,8 +28,8 @@ class swept(list[object]):
 
 
 @dataclass(frozen=True)
-class Law:
-    """A law, or a corpus script, which has no function and no axes."""
+class Law(CaseSource):
+    """A function, and the axes and settings that `@law` gave it."""
 
     name: str
     file: Path
@@ -44,7 +50,7 @@ class Law:
     stage: Stage = Stage.EXECUTED
     backends: tuple[str, ...] = ()
     packages: tuple[str, ...] = ()
-    """What a corpus script's header lets it import."""
+    """Unused. It and `function=None` remain for released code that stood a `Law` in for a corpus script."""
 
     def accepts(self, params: Params) -> bool:
         return bool(resolve(self.valid, params))
@@ -52,9 +58,34 @@ class Law:
     def runs_on(self, backend: Backend) -> bool:
         if self.backends and not any(map(backend.answers_to, self.backends)):
             return False
-        if self.function is None:
-            return backend.stage is self.stage
-        return backend.executes or backend.stage is self.stage
+        return backend.stage is self.stage or (backend.executes and self.function is not None)
+
+    def sample_size(self, samples: int | None) -> int | None:
+        return samples and max(1, round(samples * self.share))
+
+    def sample(self, samples: int | None, retries: int) -> Sample:
+        return self.space().sample(self.sample_size(samples), self.full, retries)
+
+    def vocabulary(self) -> Mapping[str, Collection[str] | None]:
+        return {**super().vocabulary(), **dict.fromkeys(self.swept)}
+
+    def options(self, params: Params) -> Mapping[str, object]:
+        return dict(resolve(self.config, params))
+
+    def run(self, case: Case) -> Ending:
+        assert self.function is not None
+        with _frame_of(self.function) as frames:
+            returned = self.function(**self.arguments(case))
+        values = [value for frame in frames for value in frame.f_locals.values()]
+        return Ending(values, returned if isinstance(returned, str) else None)
+
+    def read_code(self, case: Case, reader: CodeReader[T]) -> T:
+        assert self.function is not None
+        options = self.options(case.params)
+        decisive = (*axes_read(self.config), *axes_read(self.env), "devices")
+        return reader.function(
+            FunctionCode(self.function, self.rule, self.arguments(case), options, decisive)
+        )
 
     def arguments(self, case: Case) -> dict[str, object]:
         target = {} if self.stage is Stage.EXECUTED else {"target": case.backend.target}
@@ -83,6 +114,21 @@ class Law:
             slow=bool(resolve(self.slow, params)),
             has_needs=bool(needs),
         )
+
+
+@contextlib.contextmanager
+def _frame_of(function: Callable[..., object]) -> Iterator[list[FrameType]]:
+    """Catches the frame of the next call of `function`, whose variables then outlive the call."""
+    frames: list[FrameType] = []
+
+    def watch(frame: FrameType, event: str, argument: object) -> None:
+        if frame.f_code is function.__code__:
+            frames.append(frame)
+            sys.setprofile(None)
+
+    if sys.getprofile() is None:
+        sys.setprofile(watch)
+    yield frames
 
 
 def law(

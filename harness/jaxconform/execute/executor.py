@@ -17,6 +17,8 @@ from jaxconform.execute.subcases import attempt_all
 from jaxconform.model import Attempt, Case, Isolation, Status, Subcase
 from jaxconform.text import clean
 
+_CANNOT_START = (ChildLost, InputError, RuntimeError, EOFError, OSError)
+
 
 @dataclasses.dataclass(frozen=True)
 class Seat:
@@ -50,7 +52,7 @@ class Executor:
                 return lacking
             with self._turn_on_gpus(case):
                 return attempt_all(functools.partial(self._run_once, case, alone))
-        except (ChildLost, InputError, RuntimeError, EOFError, OSError) as error:
+        except _CANNOT_START as error:
             return Attempt(Status.UNCLEAR, clean(f"The case could not be started: {error}"))
 
     def lack(self, case: Case) -> Attempt | None:
@@ -73,11 +75,9 @@ class Executor:
         self, case: Case, alone: bool, after: Subcase | None, note: Callable[[Event], None]
     ) -> Attempt:
         if case.isolation is Isolation.WARM and not alone:
-            attempt = self._run(self._warm_child(case), case, after, note)
-        else:
-            with self._spawn(case, law_environment(self._env, case.env)) as child:
-                attempt = self._run(child, case, after, note)
-        return self._excuse(case, attempt) or attempt
+            return self._run(self._warm_child(case), case, after, note)
+        with self._spawn(case, law_environment(self._env, case.env)) as child:
+            return self._run(child, case, after, note)
 
     def _run(self, child: Child, case: Case, after: Subcase | None, note: Callable[[Event], None]) -> Attempt:
         child.call(runner.prepare, case)
@@ -94,17 +94,17 @@ class Executor:
             child.close()
         return attempt
 
-    def _excuse(self, case: Case, attempt: Attempt) -> Attempt | None:
-        if attempt.kind and attempt.kind.ends_process:
-            return None
-        if (capability := capabilities.suspected(case.backend, attempt.message)) is None:
-            return None
+    def refuses(self, case: Case, capability: capabilities.Capability) -> bool:
+        """Whether the case's backend refuses the smallest program that uses the feature."""
         if (key := (case.backend.name, capability.name)) not in self._refused:
             self._refused[key] = False
-            with self._spawn(case, {}) as child, contextlib.suppress(ChildLost):
+            with (
+                contextlib.suppress(*_CANNOT_START),
+                self._turn_on_gpus(case),
+                self._spawn(case, {}) as child,
+            ):
                 self._refused[key] = child.call(capabilities.is_refused, capability, timeout=self._timeout)
-        reason = f"{case.backend.name} does not support {capability.name}"
-        return Attempt(Status.UNSUPPORTED, reason) if self._refused[key] else None
+        return self._refused[key]
 
     def _assignment(self, case: Case) -> Assignment:
         if case.backend.answers_to("gpu") and case.devices <= case.backend.devices:

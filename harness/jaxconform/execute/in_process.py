@@ -6,6 +6,7 @@ import sys
 from collections.abc import Mapping
 
 from jaxconform.child import runner
+from jaxconform.child.capabilities import Capability
 from jaxconform.child.subcases import tracked
 from jaxconform.execute.environment import backend_environment, law_environment
 from jaxconform.execute.executor import Executor
@@ -42,6 +43,9 @@ class InProcessExecutor:
         if isinstance(self.error, KeyboardInterrupt):
             raise self.error
         return dataclasses.replace(attempt, subcase=progress.current, held=tuple(progress.held))
+
+    def refuses(self, case: Case, capability: Capability) -> bool:
+        return self._supervised.refuses(case, capability)
 
     def discard_warm(self) -> None:
         self._supervised.discard_warm()

@@ -52,7 +52,5 @@ def attempt_all(run_once: RunOnce) -> Attempt:
         if sum(each.kind is FailureKind.HANG for each in failures) == HANG_LIMIT:
             failures.append(Attempt(Status.UNCLEAR, f"After {HANG_LIMIT} hangs, the rest was not run."))
             break
-    # A feature that the backend lacks must not hide what another subcase found.
-    failures = [each for each in failures if each.status is not Status.UNSUPPORTED] or failures[:1]
     first, *others = failures or [last]
     return dataclasses.replace(first, others=tuple(others), held=tuple(held), cpu_seconds=cpu_seconds)

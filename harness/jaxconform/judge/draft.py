@@ -7,8 +7,7 @@ from urllib.parse import unquote
 
 from jaxconform.ids import parse_id
 from jaxconform.judge.symptom import pattern_for
-from jaxconform.model import Outcome
-from jaxconform.report.results import Result, Run
+from jaxconform.model import Outcome, Result, Run
 from jaxconform.text import first_line
 
 _PREFACE = """\

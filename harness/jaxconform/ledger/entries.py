@@ -6,18 +6,18 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from jaxconform.declare.law import Law
+from jaxconform.declare.source import CaseSource
 from jaxconform.errors import InputError, suggestion
 from jaxconform.ids import label
 from jaxconform.ledger.ranges import Range
-from jaxconform.model import Case, Params
+from jaxconform.model import Case, Features, Params
 
 Table = Mapping[str, tuple[str, ...]]
-"""The labels allowed on some axes."""
+"""The labels allowed on some axes or features."""
 
 
-def _matches(table: Table, params: Params) -> bool:
-    return all(label(params[axis]) in labels for axis, labels in table.items())
+def _matches(table: Table, facts: Features) -> bool:
+    return all(not set(labels).isdisjoint(facts.get(name, ())) for name, labels in table.items())
 
 
 def names(pattern: str, subcase: str) -> bool:
@@ -45,14 +45,14 @@ class Clause:
         named = not self.subcases or any(names(pattern, subcase) for pattern in self.subcases)
         return named and self.symptom.search(message) is not None
 
-    def covers(self, params: Params) -> bool:
-        return any(_matches(table, params) for table in self.where) and not any(
-            _matches(table, params) for table in self.unless
-        )
+    def covers(self, params: Params, features: Features | None = None) -> bool:
+        facts = {**(features or {}), **{axis: (label(value),) for axis, value in params.items()}}
+        wanted = any(_matches(table, facts) for table in self.where)
+        return wanted and not any(_matches(table, facts) for table in self.unless)
 
     def expects(self, case: Case, release: str) -> bool:
         return (
-            self.covers(case.params)
+            self.covers(case.params, case.features)
             and (not self.backends or any(map(case.backend.answers_to, self.backends)))
             and (not self.releases or any(release in each for each in self.releases))
         )
@@ -90,7 +90,7 @@ class Ledger:
     def expecting(self, case: Case, release: str) -> list[Clause]:
         return [clause for clause in self.clauses(case.law) if clause.expects(case, release)]
 
-    def validate(self, catalog: Mapping[str, Law]) -> None:
+    def validate(self, catalog: Mapping[str, CaseSource]) -> None:
         """Refuses a name that nothing has: the entry would silently match no case."""
         for name, clauses in self._by_law.items():
             for clause in clauses:
@@ -98,15 +98,15 @@ class Ledger:
                     raise InputError(f"in the ledger {clause.file}, [{clause.bug}]: {problem}")
 
 
-def _unknown_name(clause: Clause, name: str, catalog: Mapping[str, Law]) -> str | None:
+def _unknown_name(clause: Clause, name: str, catalog: Mapping[str, CaseSource]) -> str | None:
     if name not in catalog:
         return f"there is no law {name}.{suggestion(name, catalog)}"
-    law = catalog[name]
+    vocabulary = catalog[name].vocabulary()
     for table in (*clause.where, *clause.unless):
         for axis, labels in table.items():
-            if axis not in law.axes:
-                return f"{name} has no axis {axis}.{suggestion(axis, law.axes)}"
-            known = [label(value) for value in law.axes[axis]]
-            if axis not in law.swept and (unknown := set(labels) - set(known)):
+            if axis not in vocabulary:
+                return f"{name} has no axis {axis}.{suggestion(axis, vocabulary)}"
+            known = vocabulary[axis]
+            if known is not None and (unknown := set(labels) - set(known)):
                 return f"the axis {axis} of {name} has no value {min(unknown)}; it has {', '.join(known)}"
     return None

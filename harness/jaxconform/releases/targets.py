@@ -16,10 +16,9 @@ from packaging.version import Version
 from jaxconform.errors import InputError
 from jaxconform.ids import is_id, label
 from jaxconform.locations import PACKAGE
-from jaxconform.model import Outcome
+from jaxconform.model import Outcome, Result, Run
 from jaxconform.releases.environments import CannotInstall, Environments
 from jaxconform.report.folder import write_reports
-from jaxconform.report.results import Result, Run
 from jaxconform.report.results_file import read_run
 from jaxconform.text import first_line, read_ends
 

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jaxconform.judge.symptom import signature
-from jaxconform.model import Outcome
+from jaxconform.model import Outcome, Result, Run
 from jaxconform.report.document import Document, Item, Section
-from jaxconform.report.results import Result, Run
 from jaxconform.text import first_line, plural
 
 _HELD = (Outcome.PASSED, Outcome.FIXED)

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from jaxconform.errors import InputError
+from jaxconform.model import Run
 from jaxconform.report.document import to_markdown
 from jaxconform.report.junit import to_junit
-from jaxconform.report.results import Run
 from jaxconform.report.results_file import to_json
 from jaxconform.report.summary import summarize
 

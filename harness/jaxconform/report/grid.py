@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from jaxconform.model import Outcome
-from jaxconform.report.results import Result, Run
+from jaxconform.model import Outcome, Result, Run
 
 
 @dataclass(frozen=True)

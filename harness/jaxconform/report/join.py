@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from packaging.version import InvalidVersion, Version
 
 from jaxconform.errors import InputError
-from jaxconform.report.results import NOTHING_EXECUTED, Run
+from jaxconform.model import NOTHING_EXECUTED, Run
 
 
 def _merged(parts: list[Run]) -> Run:

@@ -4,8 +4,7 @@ from collections import defaultdict
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from jaxconform.model import Outcome
-from jaxconform.report.results import Result, Run
+from jaxconform.model import Outcome, Result, Run
 from jaxconform.report.summary import subcase_lines
 from jaxconform.text import clean, first_line
 

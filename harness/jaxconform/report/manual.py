@@ -1,12 +1,15 @@
-"""The pages of the manual that are generated: the laws, and the bugs in the ledger."""
+"""The pages of the manual that are generated: the laws, the bugs in the ledger, and the kit."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from jaxconform.declare.catalog import load_catalog
 from jaxconform.declare.law import CORPUS, Law
+from jaxconform.declare.source import CaseSource
 from jaxconform.ledger.entries import Ledger
 from jaxconform.report.document import prose_markdown
+from jaxconform.report.kit_reference import kit_sections
 
 _GENERATED = "`jaxconform catalog --out docs` writes this page"
 
@@ -32,18 +35,37 @@ def _tables(rows: dict[str, list[list[str]]], headings: list[str]) -> list[str]:
     return lines
 
 
-def _laws_page(catalog: dict[str, Law]) -> str:
+def _area_page(area: str, laws: list[Law]) -> str:
     rows = defaultdict(list)
-    for law in catalog.values():
-        if law.function is not None:
-            name = f"[{law.name.partition('/')[2]}](../cases/{law.area}/{law.file.name})"
-            rows[law.area].append([name, prose_markdown(law.rule), _basis(law)])
-    intro = f"{_GENERATED} from the {sum(map(len, rows.values()))} laws."
-    link = "[Writing a law](writing-laws.md#basis) explains the bases."
-    return "\n".join(["# The laws", "", intro, link, *_tables(rows, ["Law", "Rule", "Basis"]), ""])
+    for law in laws:
+        name = f"[{law.name.partition('/')[2]}](../../cases/{area}/{law.file.name})"
+        rows[law.file.stem].append([name, prose_markdown(law.rule), _basis(law)])
+    intro = f"{_GENERATED} from its {len(laws)} laws, by topic."
+    link = "[Writing a law](../writing-laws.md#basis) explains the bases."
+    return "\n".join([f"# The laws of {area}", "", intro, link, *_tables(rows, ["Law", "Rule", "Basis"]), ""])
 
 
-def _bugs_page(catalog: dict[str, Law], ledger: Ledger) -> str:
+def _law_pages(catalog: Mapping[str, CaseSource]) -> dict[str, str]:
+    by_area = defaultdict(list)
+    for source in catalog.values():
+        if isinstance(source, Law):
+            by_area[source.area].append(source)
+    index = ["# The laws", "", f"{_GENERATED}.", "", "| Area | Laws | Topics |", "| --- | --- | --- |"]
+    for area, laws in sorted(by_area.items()):
+        topics = sorted({law.file.stem for law in laws})
+        links = ", ".join(f"[{topic}](laws/{area}.md#{topic})" for topic in topics)
+        index.append(f"| [{area}](laws/{area}.md) | {len(laws)} | {links} |")
+    areas = {f"laws/{area}.md": _area_page(area, laws) for area, laws in by_area.items()}
+    return {"laws.md": "\n".join([*index, ""]), **areas}
+
+
+def _kit_page() -> str:
+    intro = f"{_GENERATED} from the kit, which is all that [a law](writing-laws.md) may borrow."
+    usage = "Import a name with `from jaxconform.kit.MODULE import NAME`."
+    return "\n".join(["# The kit", "", intro, usage, *kit_sections(), ""])
+
+
+def _bugs_page(catalog: Mapping[str, CaseSource], ledger: Ledger) -> str:
     rows = defaultdict(list)
     for name, entry in sorted(ledger.entries.items()):
         script = f"{CORPUS}/{name}"
@@ -69,4 +91,4 @@ def pages(ledger: Ledger) -> dict[str, str]:
     """It loads the laws, so it runs in a child."""
     catalog = load_catalog()
     ledger.validate(catalog)
-    return {"laws.md": _laws_page(catalog), "bugs.md": _bugs_page(catalog, ledger)}
+    return {**_law_pages(catalog), "bugs.md": _bugs_page(catalog, ledger), "kit.md": _kit_page()}

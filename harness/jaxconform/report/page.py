@@ -9,10 +9,9 @@ from itertools import groupby
 from pathlib import Path
 from string import Template
 
-from jaxconform.model import Outcome
+from jaxconform.model import Outcome, Result, Run
 from jaxconform.report.grid import Column, Row, build_grid
 from jaxconform.report.join import labels
-from jaxconform.report.results import Result, Run
 from jaxconform.report.summary import describe_backends, subcase_lines, worst
 from jaxconform.text import clean
 

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxconform.errors import InputError
-from jaxconform.model import FailureKind, Outcome
-from jaxconform.report.results import Result, Run, SubcaseResult
+from jaxconform.model import FailureKind, Outcome, Result, Run, SubcaseResult
 from jaxconform.text import clean
 
 FORMAT = 1

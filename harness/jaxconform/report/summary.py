@@ -4,9 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from jaxconform.judge.symptom import signature
-from jaxconform.model import Outcome
+from jaxconform.model import NOT_RUN, Outcome, Result, Run, SubcaseResult
 from jaxconform.report.document import Document, Item, Section
-from jaxconform.report.results import NOT_RUN, Result, Run, SubcaseResult
 from jaxconform.text import first_line, plural
 
 _GROUP_LIMIT = 200

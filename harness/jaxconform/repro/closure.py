@@ -9,12 +9,12 @@ from pathlib import Path
 
 from jaxconform.declare.catalog import law_files, load_file
 from jaxconform.declare.law import Law
-from jaxconform.model import Backend
-from jaxconform.repro.linker import KIT, Definition, Import, resolve, source_of
+from jaxconform.declare.source import CaseSource, FunctionCode, ScriptCode
+from jaxconform.model import Backend, Case
+from jaxconform.repro.linker import KIT, Definition, Import, resolve
 from jaxconform.repro.scopes import bound_anywhere, outer_names
 from jaxconform.repro.script import LINE_BUDGET, function_node, own_lines
 from jaxconform.repro.subcases import MARKERS, subcase_problems
-from jaxconform.sample.sampler import Space
 
 _ALLOWED = {"jax", "numpy", *sys.stdlib_module_names}
 
@@ -68,33 +68,37 @@ def _reach(
                 yield from _reach(symbol.statements, symbol.module, frozenset(), seen)
 
 
-def _imported_markers(law: Law) -> list[str]:
+def _imported_markers(module: str) -> list[str]:
     """These never reach a script, so what they use does not matter."""
-    assert law.function is not None
-    module = law.function.__module__
     return [name for name in MARKERS if resolve(module, name) == [Definition(f"{KIT}subcases", name)]]
 
 
-def law_problems(law: Law) -> list[str]:
-    if law.function is None:
-        tree = source_of(str(law.file)).tree
-        return list(_code_problems([tree], _ALLOWED | set(law.packages)))
-    _, node = function_node(law)
-    seen: set[Definition] = set()
-    own = frozenset([*bound_anywhere(node.args), *_imported_markers(law)])
-    body = ast.FunctionDef("law", node.args, node.body, [], None)  # type: ignore[call-arg, call-overload, unused-ignore]
-    problems = list(_reach([body], law.function.__module__, own, seen))
-    if any(use.id in MARKERS for each in seen for use in outer_names(each.statements)):
-        problems.append("has subcases in a helper, where `repro` cannot pick one out")
-    return [*problems, *subcase_problems(node)]
+class _Checker:
+    def function(self, code: FunctionCode) -> list[str]:
+        _, node = function_node(code)
+        module = code.function.__module__
+        seen: set[Definition] = set()
+        own = frozenset([*bound_anywhere(node.args), *_imported_markers(module)])
+        body = ast.FunctionDef("law", node.args, node.body, [], None)  # type: ignore[call-arg, call-overload, unused-ignore]
+        problems = list(_reach([body], module, own, seen))
+        if any(use.id in MARKERS for each in seen for use in outer_names(each.statements)):
+            problems.append("has subcases in a helper, where `repro` cannot pick one out")
+        return [*problems, *subcase_problems(node)]
+
+    def script(self, code: ScriptCode) -> list[str]:
+        return list(_code_problems([ast.parse(code.text)], _ALLOWED | set(code.packages)))
 
 
-def _longest_script(law: Law) -> tuple[int, str]:
-    """Over points that take every value of every axis."""
-    space = Space(law.name, law.axes, law.accepts)
-    every_value = [(axis,) for axis in law.axes]
-    cases = (law.case(params, Backend("cpu", "cpu", 8)) for params in space.sample(1, every_value).points)
-    return max(((own_lines(case), case.id) for case in cases), default=(0, ""))
+def _cases(source: CaseSource) -> list[Case]:
+    """Points that take every value of every axis."""
+    every_value = [(axis,) for axis in source.axes]
+    points = source.space().sample(1, every_value).points
+    return [source.case(params, Backend("cpu", "cpu", 8)) for params in points]
+
+
+def law_problems(law: CaseSource) -> list[str]:
+    # The points of a law share one function, so one of them shows all of its problems.
+    return [problem for case in _cases(law)[:1] for problem in law.read_code(case, _Checker())]
 
 
 def check(roots: Sequence[Path]) -> Findings:
@@ -102,7 +106,7 @@ def check(roots: Sequence[Path]) -> Findings:
     for law in (law for file in law_files(roots) for law in load_file(file).values()):
         problems = law_problems(law)
         if not problems:
-            lines, case_id = _longest_script(law)
+            lines, case_id = max(((own_lines(case), case.id) for case in _cases(law)), default=(0, ""))
             findings.script_lines[law.name] = lines
             if lines > LINE_BUDGET:
                 problems = [f"makes a script of {lines} lines, over {LINE_BUDGET}: {case_id}"]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from jaxconform.child import probes, runner
 from jaxconform.declare.basis import OBSERVED, Basis
 from jaxconform.declare.catalog import load_catalog, load_file
+from jaxconform.declare.corpus import NO_REPORT
 from jaxconform.execute.environment import CPU_DEVICES, DEVICE_FLAG
 from jaxconform.execute.executor import Executor
 from jaxconform.execute.processes import ChildLost, Zygote
@@ -15,10 +16,11 @@ from jaxconform.judge.symptom import same_symptom
 from jaxconform.judge.verdict import Verdict, judge
 from jaxconform.ledger.entries import Entry, names
 from jaxconform.model import Attempt, Case, FailureKind, Outcome, Status, Subcase
+from jaxconform.pipeline.setup import Setup
+from jaxconform.pipeline.trial import attempt_case
 from jaxconform.privacy import anonymize, jax_variables
 from jaxconform.repro.script import Style, emit, script_variables
 from jaxconform.repro.shrink import Shrinker, neighbours
-from jaxconform.session.setup import Setup
 from jaxconform.text import first_line
 
 _PATIENCE_SECONDS = 15.0
@@ -87,11 +89,11 @@ def styles(
 def _basis_of(case: Case, bug: Entry | None) -> Basis:
     """A script with no report of its own rests on the law that shows its bug. This runs in a child."""
     law = load_file(case.file)[case.law]
-    if law.function is not None or law.basis.sources or bug is None:
+    if law.basis != NO_REPORT or bug is None:
         return law.basis
     catalog = load_catalog()
     shown_by = (catalog[name] for clause in bug.clauses for name in clause.laws if name in catalog)
-    return next((each.basis for each in shown_by if each.function is not None), law.basis)
+    return next((each.basis for each in shown_by if each.basis != NO_REPORT), law.basis)
 
 
 def _broken_parts(case: Case, attempt: Attempt, setup: Setup) -> list[tuple[Attempt, Verdict]]:
@@ -119,7 +121,7 @@ def reproduce(
     timeout = setup.settings.timeout
     progress(f"confirming {case.id}")
     started = time.monotonic()
-    first = Executor(setup.env, timeout, setup.seat, zygote).attempt(case, alone=True)
+    first = attempt_case(case, Executor(setup.env, timeout, setup.seat, zygote), alone=True)
     _refuse_unless_broken(case, first)
     wanted, verdict = _chosen_part(case, first, setup, subcase)
     bug = verdict.bug
@@ -138,7 +140,7 @@ def reproduce(
 
     def attempt_alone(other: Case) -> Attempt:
         progress(f"trying {other.id}")
-        return executor.attempt(other, alone=True)
+        return attempt_case(other, executor, alone=True)
 
     with zygote.spawn({}) as helper:
         shrinker = Shrinker(attempt_alone, lambda each: helper.call(neighbours, each))

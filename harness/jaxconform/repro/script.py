@@ -7,9 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from jaxconform.declare.catalog import load_file
-from jaxconform.declare.corpus import HEADER
-from jaxconform.declare.dependent import axes_read, resolve
 from jaxconform.declare.law import Law
+from jaxconform.declare.source import FunctionCode, ScriptCode
 from jaxconform.execute.environment import DEVICE_FLAG, backend_environment
 from jaxconform.model import Case, Subcase
 from jaxconform.repro.folding import Folder
@@ -37,20 +36,38 @@ class Style:
     """The only one to keep."""
 
 
-def function_node(law: Law) -> tuple[Source, ast.FunctionDef]:
+def function_node(law: Law | FunctionCode) -> tuple[Source, ast.FunctionDef]:
     assert law.function is not None
-    source = source_of(str(law.file))
+    source = source_of(law.function.__code__.co_filename)
     functions = (each for each in ast.walk(source.tree) if isinstance(each, ast.FunctionDef))
     return source, next(each for each in functions if each.name == law.function.__name__)
 
 
+@dataclass(frozen=True)
+class _Writer:
+    """Gives a script, and the helpers that were copied into it."""
+
+    case: Case
+    style: Style
+
+    def function(self, code: FunctionCode) -> tuple[str, list[str]]:
+        return _from_function(code, self.case, self.style)
+
+    def script(self, code: ScriptCode) -> tuple[str, list[str]]:
+        return _with_variables(Source(code.text), self.case, self.style), []
+
+
+def _write(case: Case, style: Style) -> tuple[str, list[str]]:
+    return load_file(case.file)[case.law].read_code(case, _Writer(case, style))
+
+
 def emit(case: Case, style: Style) -> str:
-    return _script_and_helpers(case, style)[0]
+    return _write(case, style)[0]
 
 
 def own_lines(case: Case) -> int:
     """The length of a case's script, as the budget counts it."""
-    script, helpers = _script_and_helpers(case, Style())
+    script, helpers = _write(case, Style())
     return _filled_lines(script) - sum(map(_filled_lines, helpers))
 
 
@@ -58,24 +75,20 @@ def _filled_lines(text: str) -> int:
     return sum(bool(line.strip()) for line in text.split("\n"))
 
 
-def _script_and_helpers(case: Case, style: Style) -> tuple[str, list[str]]:
-    law = load_file(case.file)[case.law]
-    if law.function is None:
-        return _corpus_script(case, style), []
-    source, node = function_node(law)
+def _from_function(code: FunctionCode, case: Case, style: Style) -> tuple[str, list[str]]:
+    source, node = function_node(code)
     # The body is folded inside a function, where a return parses.
     body, constants = select(source, node, style.subcase)
-    arguments = {**law.arguments(case), **constants}
+    arguments = {**code.arguments, **constants}
     linker = Linker([*bound_anywhere(node), "main"])
     folder = Folder(linker, arguments)
-    body = folder.fold(linker.link(body, law.function.__module__, arguments))
+    body = folder.fold(linker.link(body, code.function.__module__, arguments))
 
-    decisive = {*folder.decisive, *axes_read(law.config), *axes_read(law.env), "devices"}
+    decisive = {*folder.decisive, *code.decisive}
     hints = {name: value for name, value in style.passes_with.items() if name not in decisive}
     body, parameters = _with_parameters(Source(body), arguments, hints)
     body = _unwrapped(Source(Folder(linker, {}).fold(body)), parameters, style.wrapped)
-    options = resolve(law.config, case.params)
-    setup = [f"jax.config.update({literal(name)}, {literal(value)})" for name, value in options.items()]
+    setup = [f"jax.config.update({literal(name)}, {literal(value)})" for name, value in code.options.items()]
 
     imports: dict[str, list[Symbol]] = {"os": [Import("os")], **({"jax": [Import("jax")]} if setup else {})}
     helpers: dict[str, str] = {}
@@ -84,7 +97,7 @@ def _script_and_helpers(case: Case, style: Style) -> tuple[str, list[str]]:
     *copied, last = _shortened(helpers, body)
     blocks = [
         [
-            *textwrap.wrap(f"Expected: {law.rule}", WIDTH, initial_indent="# ", subsequent_indent="# "),
+            *textwrap.wrap(f"Expected: {code.rule}", WIDTH, initial_indent="# ", subsequent_indent="# "),
             *standard,
         ],
         [*_environment_lines(case, style), *others],
@@ -96,9 +109,7 @@ def _script_and_helpers(case: Case, style: Style) -> tuple[str, list[str]]:
     return script, [text for block in copied for text in block]
 
 
-def _corpus_script(case: Case, style: Style) -> str:
-    text = source_of(str(case.file)).text
-    script = Source(HEADER.sub("", text).lstrip("\n"))
+def _with_variables(script: Source, case: Case, style: Style) -> str:
     variables = {**backend_environment(case.backend), **style.variables}
     lines = "".join(f"os.environ[{literal(name)}] = {literal(value)}\n" for name, value in variables.items())
     third_party = re.search(r"^(os\.environ|(import|from) (jax|numpy))", script.text, re.MULTILINE)

@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jaxconform.declare.catalog import law_files, load_catalog
-from jaxconform.declare.law import Law
+from jaxconform.declare.source import CaseSource
 from jaxconform.errors import InputError, suggestion
 from jaxconform.flags import Settings
 from jaxconform.ids import case_id, label, parse_id
-from jaxconform.ledger.entries import Ledger
+from jaxconform.ledger.entries import Clause, Ledger, Table
 from jaxconform.model import Backend, Case, Params
-from jaxconform.sample.sampler import Space
 from jaxconform.text import plural
 
 
@@ -28,7 +27,7 @@ class Plan:
     """Of the ids before sharding, so that shards can tell whether they belong together."""
 
 
-def find_case(text: str, catalog: Mapping[str, Law], backends: Sequence[Backend]) -> Case:
+def find_case(text: str, catalog: Mapping[str, CaseSource], backends: Sequence[Backend]) -> Case:
     parsed = parse_id(text)
     if parsed.law not in catalog:
         raise InputError(f"there is no law {parsed.law}.{suggestion(parsed.law, catalog)}")
@@ -53,12 +52,12 @@ def find_case(text: str, catalog: Mapping[str, Law], backends: Sequence[Backend]
     raise InputError(f"{law.name} does not run on the backend {parsed.backend} in this run")
 
 
-def _nearest_id(text: str, law: Law, backend: str) -> str:
+def _nearest_id(text: str, law: CaseSource, backend: str) -> str:
     given = parse_id(text).labels
     allowed = {
         axis: [given[axis]] for axis, values in law.axes.items() if given.get(axis, "") in map(label, values)
     }
-    points = Space(law.name, law.axes, law.accepts)
+    points = law.space()
     options = [
         points.simplest({**allowed, axis: [label(value)]}, lambda _: True)
         for axis in law.axes.keys() - allowed.keys()
@@ -67,10 +66,14 @@ def _nearest_id(text: str, law: Law, backend: str) -> str:
     return suggestion(text, (case_id(law.name, backend, each) for each in options if each is not None))
 
 
-def _points(law: Law, settings: Settings, ledger: Ledger, notes: list[str]) -> list[Params]:
-    space = Space(law.name, law.axes, law.accepts)
-    count = settings.samples and max(1, round(settings.samples * law.share))
-    sample = space.sample(count, law.full, settings.retries)
+def _witness(law: CaseSource, clause: Clause, table: Table) -> Params | None:
+    """The simplest point at which the ledger expects a bug. It always runs, so that a fix is noticed."""
+    return law.space().simplest(table, lambda params: clause.covers(params, law.features(params)))
+
+
+def _points(law: CaseSource, settings: Settings, ledger: Ledger, notes: list[str]) -> list[Params]:
+    count = law.sample_size(settings.samples)
+    sample = law.sample(settings.samples, settings.retries)
     if sample.gave_up:
         notes.append(
             f"sampling of {law.name} stopped at {len(sample.points)} of {count} points, after "
@@ -79,7 +82,7 @@ def _points(law: Law, settings: Settings, ledger: Ledger, notes: list[str]) -> l
     elif not sample.points and all(law.axes.values()):
         notes.append(f"{law.name} has no valid point")
     witnesses = (
-        space.simplest(table, clause.covers) for clause in ledger.clauses(law.name) for table in clause.where
+        _witness(law, clause, table) for clause in ledger.clauses(law.name) for table in clause.where
     )
     points = [*sample.points, *(params for params in witnesses if params is not None)]
     return list({case_id("", "", params): params for params in points}.values())

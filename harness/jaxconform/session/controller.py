@@ -11,14 +11,14 @@ from typing import Any
 import pytest
 
 from jaxconform.errors import InputError
+from jaxconform.model import Run
+from jaxconform.pipeline.setup import MissingBackend, set_up, start_zygote
 from jaxconform.report.document import to_terminal
 from jaxconform.report.folder import write_reports
-from jaxconform.report.results import Run
 from jaxconform.report.results_file import result_from
 from jaxconform.report.summary import summarize
 from jaxconform.session import options
 from jaxconform.session.record import Record, describe_environment
-from jaxconform.session.setup import MissingBackend, set_up, start_zygote
 
 SETUP_KEY = "jaxconform_setup"
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)

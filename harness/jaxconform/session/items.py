@@ -7,11 +7,10 @@ import pytest
 
 from jaxconform.execute.executor import Executor
 from jaxconform.execute.in_process import InProcessExecutor
-from jaxconform.model import Case, Outcome
-from jaxconform.report.results import Result
+from jaxconform.model import Case, Outcome, Result
+from jaxconform.pipeline.setup import Setup
+from jaxconform.pipeline.trial import try_case
 from jaxconform.report.summary import subcase_lines
-from jaxconform.session.setup import Setup
-from jaxconform.session.trial import try_case
 
 
 class CaseItem(pytest.Item):

@@ -9,10 +9,9 @@ from typing import Any
 
 from jaxconform.execute.backends import Discovery
 from jaxconform.locations import CASES, INSTALLED
-from jaxconform.model import Outcome
+from jaxconform.model import NOT_RUN, NOTHING_EXECUTED, Outcome, Result, Run
+from jaxconform.pipeline.setup import Setup
 from jaxconform.privacy import jax_variables
-from jaxconform.report.results import NOT_RUN, NOTHING_EXECUTED, Result, Run
-from jaxconform.session.setup import Setup
 from jaxconform.text import clean, plural
 
 

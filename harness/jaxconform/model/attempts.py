@@ -1,76 +1,7 @@
-"""The plain values that pass between stages and between processes."""
+"""What happened when a case ran, before it is judged."""
 
 import enum
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from pathlib import Path
-
-Params = Mapping[str, object]
-
-
-class Isolation(enum.StrEnum):
-    WARM = "warm"
-    FRESH = "fresh"
-    COLD = "cold"
-
-
-class Stage(enum.StrEnum):
-    """How far a law takes a program, and how far a backend can."""
-
-    LOWERED = "lowered"
-    COMPILED = "compiled"
-    EXECUTED = "executed"
-
-
-@dataclass(frozen=True)
-class Backend:
-    name: str
-    """Its name in JAX's registry. Two backends may report one platform."""
-    platform: str
-    devices: int
-    stage: Stage = Stage.EXECUTED
-    device_kind: str = ""
-    version: str = ""
-
-    @property
-    def executes(self) -> bool:
-        return self.stage is Stage.EXECUTED
-
-    @property
-    def host(self) -> str:
-        """The registry name of the backend that its processes start."""
-        return self.name if self.executes else "cpu"
-
-    @property
-    def platforms(self) -> str:
-        """JAX_PLATFORMS in its processes. Callbacks need the CPU beside any other backend."""
-        return "cpu" if self.host == "cpu" else f"{self.host},cpu"
-
-    @property
-    def target(self) -> str:
-        """The `target` parameter of a law that stops before execution."""
-        if self.executes:
-            return "native"
-        return self.name.partition("_")[0]
-
-    def answers_to(self, name: str) -> bool:
-        return name == self.name or (name == "gpu" and self.platform == "gpu" and self.executes)
-
-
-@dataclass(frozen=True)
-class Case:
-    id: str
-    law: str
-    file: Path
-    backend: Backend
-    params: Params
-    basis: str
-    stage: Stage
-    isolation: Isolation
-    env: Mapping[str, str] = field(default_factory=dict)
-    devices: int = 1
-    slow: bool = False
-    has_needs: bool = True
+from dataclasses import dataclass
 
 
 class Status(enum.Enum):
@@ -152,18 +83,3 @@ class Attempt:
     @property
     def failures(self) -> tuple["Attempt", ...]:
         return () if self.status is Status.HELD else (self, *self.others)
-
-
-class Outcome(enum.StrEnum):
-    """Listed from the most to the least urgent."""
-
-    FAILED = "failed"
-    ERROR = "error"
-    FIXED = "fixed"
-    KNOWN = "known"
-    DIFFERS = "differs"
-    PASSED = "passed"
-    UNSUPPORTED = "unsupported"
-
-    def fails_run(self, strict_known: bool) -> bool:
-        return self in (Outcome.FAILED, Outcome.ERROR) or (strict_known and self is Outcome.FIXED)

@@ -1,0 +1,110 @@
+"""The record of a run, which every report is made from. docs/reports.md gives its JSON form."""
+
+import enum
+import shlex
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from jaxconform.model.attempts import FailureKind
+
+NOT_RUN = "The case never reported"
+NOTHING_EXECUTED = "No case executed: every selected case is unsupported here."
+
+
+class Outcome(enum.StrEnum):
+    """Listed from the most to the least urgent."""
+
+    FAILED = "failed"
+    ERROR = "error"
+    FIXED = "fixed"
+    KNOWN = "known"
+    DIFFERS = "differs"
+    PASSED = "passed"
+    UNSUPPORTED = "unsupported"
+
+    def fails_run(self, strict_known: bool) -> bool:
+        return self in (Outcome.FAILED, Outcome.ERROR) or (strict_known and self is Outcome.FIXED)
+
+
+@dataclass(frozen=True, slots=True)
+class SubcaseResult:
+    name: str
+    """Empty for the part of a law outside its subcases."""
+    outcome: Outcome
+    bug: str | None = None
+    message: str = ""
+    kind: FailureKind | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    id: str
+    law: str
+    backend: str
+    outcome: Outcome
+    bug: str | None = None
+    message: str = ""
+    seconds: float = 0.0
+    stage: str = "executed"
+    isolation: str = ""
+    cpu_seconds: float = 0.0
+    details: str = ""
+    note: str = ""
+    fingerprint: str | None = None
+    fails_alone: bool | None = None
+    kind: FailureKind | None = None
+    subcases: tuple[SubcaseResult, ...] = ()
+    """Those that did not simply pass. The case's own outcome and message are those of the most urgent."""
+
+    @property
+    def parts(self) -> tuple[SubcaseResult, ...]:
+        """Its subcases, or else the whole case as one."""
+        return self.subcases or (SubcaseResult("", self.outcome, self.bug, self.message, self.kind),)
+
+    @property
+    def known_bugs(self) -> list[str]:
+        bugs = (part.bug for part in self.parts if part.outcome is Outcome.KNOWN)
+        return list(dict.fromkeys(filter(None, bugs)))
+
+    @property
+    def ran(self) -> bool:
+        return self.outcome is not Outcome.UNSUPPORTED and not self.message.startswith(NOT_RUN)
+
+
+@dataclass(frozen=True)
+class Run:
+    environment: dict[str, Any]
+    cases: list[Result]
+    complete: bool = True
+    problems: list[str] = field(default_factory=list)
+    """Why the run fails, apart from its cases."""
+    notes: list[str] = field(default_factory=list)
+    settings: dict[str, Any] = field(default_factory=dict)
+    shard: dict[str, Any] | None = None
+    command: list[str] = field(default_factory=lambda: ["jaxconform", "run"])
+    """With `--case`, it reruns one case as this run did."""
+    started: str = ""
+    seconds: float = 0.0
+    laws: dict[str, dict[str, str]] = field(default_factory=dict)
+    bugs: dict[str, dict[str, str | None]] = field(default_factory=dict)
+
+    @property
+    def release(self) -> str:
+        return str(self.environment["jax"])
+
+    def fails(self, result: Result) -> bool:
+        return result.outcome.fails_run(bool(self.settings.get("strict_known")))
+
+    @property
+    def passed(self) -> bool:
+        return self.complete and not self.problems and not any(map(self.fails, self.cases))
+
+    def counts(self) -> dict[Outcome, int]:
+        counted = Counter(result.outcome for result in self.cases)
+        return {outcome: counted[outcome] for outcome in Outcome if counted[outcome]}
+
+    def rerun_command(self, case_id: str) -> str:
+        if case_id.startswith("script/"):
+            return shlex.join(self.command)
+        return f"{shlex.join(self.command)} --case={shlex.quote(case_id)}"

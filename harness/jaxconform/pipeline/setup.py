@@ -1,0 +1,60 @@
+"""Everything that is settled before the first case runs, and so every refusal of bad input."""
+
+import dataclasses
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from jaxconform.errors import InputError
+from jaxconform.execute.backends import Discovery, discover
+from jaxconform.execute.environment import base_environment
+from jaxconform.execute.executor import Seat
+from jaxconform.execute.inventory import read_inventory
+from jaxconform.execute.processes import ChildLost, Zygote
+from jaxconform.flags import Settings
+from jaxconform.ids import parse_id
+from jaxconform.ledger.entries import Ledger
+from jaxconform.ledger.files import load_ledger
+from jaxconform.sample.plan import Plan, make_plan
+
+
+class MissingBackend(InputError):
+    def __init__(self, discovery: Discovery) -> None:
+        super().__init__(discovery.missing)
+        self.discovery = discovery
+
+
+@dataclasses.dataclass(frozen=True)
+class Setup:
+    """It is made once, and sent to each xdist worker."""
+
+    settings: Settings
+    env: dict[str, str]
+    discovery: Discovery
+    ledger: Ledger
+    plan: Plan
+    seat: Seat
+
+    @property
+    def release(self) -> str:
+        return self.discovery.versions["jax"]
+
+
+def start_zygote(settings: Settings) -> Zygote:
+    return Zygote(base_environment(os.environ, settings))
+
+
+def set_up(zygote: Zygote, settings: Settings, roots: Sequence[Path]) -> Setup:
+    ledger = load_ledger(settings.overlays)
+    named = tuple(dict.fromkeys(parse_id(case).backend for case in settings.cases))
+    discovery = discover(zygote, dataclasses.replace(settings, duts=settings.duts or named))
+    if discovery.missing:
+        raise MissingBackend(discovery)
+    with zygote.spawn({}) as child:
+        try:
+            plan = child.call(make_plan, settings, roots, discovery.backends, ledger)
+        except ChildLost as lost:
+            raise InputError(f"loading the laws ended the process: {lost}") from None
+    inventory = read_inventory(os.environ, any(each.answers_to("gpu") for each in discovery.backends))
+    env = base_environment(os.environ, settings)
+    return Setup(settings, env, discovery, ledger, plan, Seat(inventory, zygote.folder))

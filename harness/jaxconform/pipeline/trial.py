@@ -1,0 +1,75 @@
+"""From a case to its result: execute it, judge it, and see whether a surprise repeats alone."""
+
+import time
+
+from jaxconform.execute.executor import Executor
+from jaxconform.execute.in_process import InProcessExecutor
+from jaxconform.judge.support import excused
+from jaxconform.judge.symptom import same_symptom
+from jaxconform.judge.verdict import Verdict, judge
+from jaxconform.model import Attempt, Case, Outcome, Result, Status, SubcaseResult
+from jaxconform.pipeline.setup import Setup
+from jaxconform.text import clean, first_line
+
+_SUBCASE_MESSAGE_LIMIT = 1_000
+"""One case may have hundreds of failing subcases."""
+
+
+def attempt_case(case: Case, executor: Executor | InProcessExecutor, alone: bool = False) -> Attempt:
+    return excused(case, executor.attempt(case, alone), executor.refuses)
+
+
+def try_case(case: Case, executor: Executor | InProcessExecutor, setup: Setup) -> Result:
+    started = time.monotonic()
+    attempt = attempt_case(case, executor)
+    seconds = time.monotonic() - started
+    verdict = judge(case, attempt, setup.ledger, setup.release)
+    failure = verdict.failure or attempt
+    note, fails_alone = verdict.note, None
+    if verdict.outcome in (Outcome.FAILED, Outcome.ERROR):
+        executor.discard_warm()
+    if verdict.outcome is Outcome.FAILED and setup.settings.confirm and isinstance(executor, Executor):
+        again = attempt_case(case, executor, alone=True)
+        fails_alone = any(each.status is Status.BROKE for each in again.failures)
+        note = f"{note} {_describe_rerun(failure, again)}".strip()
+    return Result(
+        id=case.id,
+        law=case.law,
+        backend=case.backend.name,
+        outcome=verdict.outcome,
+        bug=verdict.bug,
+        message=verdict.message,
+        seconds=round(seconds, 3),
+        stage=case.stage.value,
+        isolation=case.isolation.value,
+        cpu_seconds=round(attempt.cpu_seconds, 3),
+        details="" if verdict.outcome is Outcome.KNOWN else failure.details,
+        note=note,
+        fingerprint=attempt.fingerprint,
+        fails_alone=fails_alone,
+        kind=verdict.kind,
+        subcases=_subcases(verdict),
+    )
+
+
+def _subcases(verdict: Verdict) -> tuple[SubcaseResult, ...]:
+    if not any(part.subcase for part in verdict.parts):
+        return ()
+    return tuple(
+        SubcaseResult(
+            part.subcase,
+            part.outcome,
+            part.bug,
+            clean(part.message, _SUBCASE_MESSAGE_LIMIT),
+            part.kind,
+        )
+        for part in verdict.parts
+    )
+
+
+def _describe_rerun(first: Attempt, again: Attempt) -> str:
+    if again.status is Status.HELD:
+        return "It passes alone in a fresh process, so it depends on earlier cases or on chance."
+    if any(same_symptom(each, first) for each in again.failures):
+        return "It also fails alone in a fresh process."
+    return f"Alone in a fresh process it ends otherwise: {first_line(again.message)}"
