@@ -6,6 +6,7 @@ import functools
 
 import jax
 import numpy as np
+from jaxconform.kit.subcases import subcases
 
 from jaxconform import invariant, law, observed, stated
 from jaxconform.kit.control import control
@@ -46,10 +47,13 @@ def test_calls_tell_argument_types_apart(change, passed):
     """A jitted function that returns its argument returns it unchanged, whatever it was given before."""
     f = jax.jit(lambda first, x: x)
     avals = lambda tree: jax.make_jaxpr(lambda *leaves: leaves)(*jax.tree.leaves(tree)).in_avals
-    types = lambda tree: (
-        jax.tree.structure(tree),
-        tuple((a.shape, a.dtype, a.weak_type) for a in avals(tree)),
-    )
+
+    def types(tree):
+        return (
+            jax.tree.structure(tree),
+            tuple((a.shape, a.dtype, a.weak_type) for a in avals(tree)),
+        )
+
     variants = TYPES[change]()
     with control("the arguments differ in type"):
         assert_told_apart([types(x) for x in variants])
@@ -68,7 +72,8 @@ def test_staged_functions_tell_argument_types_apart(stager):
         jaxpr_text(f, np.ones(7, "int32"))
         assert traces, "it is not"
 
-    for change in ["dtype", "narrow_dtype", "shape", "key_impl", "container", "dict_key", "none", "metadata"]:
+    changes = ["dtype", "narrow_dtype", "shape", "key_impl", "container", "dict_key", "none", "metadata"]
+    for change in subcases(changes):
         for x in TYPES[change]()[:2]:
             before = len(traces)
             jaxpr_text(f, x)

@@ -5,6 +5,7 @@ import contextlib
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
@@ -45,8 +46,10 @@ def test_checks_reach_functions_that_are_already_warm(entry, check, switch):
         f(array(1))
         got = result_or_error(f, array(bad))
 
-    assert str(got) == "FloatingPointError", f"with the check on, a warm call gives {got}"
-    assert not np.isfinite(f(array(bad))), "with the check off again, the result is finite"
+    with subcase("check on"):
+        assert str(got) == "FloatingPointError", f"with the check on, a warm call gives {got}"
+    with subcase("check off again"):
+        assert not np.isfinite(f(array(bad))), "with the check off again, the result is finite"
 
 
 def enter_and_leave(scope):
@@ -69,7 +72,10 @@ INTERLUDES = {
 def test_the_nan_check_survives_unrelated_work(interlude, switch):
     """While the NaN check is on, nothing that has come and gone stops it from seeing a warm call."""
     f = jax.jit(lambda x: jax.lax.sqrt(x))
-    warm_call = lambda: str([result_or_error(f, np.float32(x)) for x in (1, -1)][1])
+
+    def warm_call():
+        result_or_error(f, np.float32(1))
+        return str(result_or_error(f, np.float32(-1)))
 
     with configured(jax_debug_nans=True) if switch == "update" else jax.debug_nans(True):
         with control("the check works at first"):
@@ -82,7 +88,11 @@ def test_the_nan_check_survives_unrelated_work(interlude, switch):
 def test_disable_jit_reaches_functions_that_are_already_warm(entry, switch):
     """With jit disabled a warm function runs as Python on each call, and afterwards it does not."""
     seen = []
-    inner = lambda x: seen.append(isinstance(x, jax.core.Tracer)) or x
+
+    def inner(x):
+        seen.append(isinstance(x, jax.core.Tracer))
+        return x
+
     body = lambda carry, x: (inner(x), None)
     f = {
         "jit": jax.jit(inner),
@@ -91,11 +101,13 @@ def test_disable_jit_reaches_functions_that_are_already_warm(entry, switch):
     }[entry]
     x = np.ones(1, "float32")
     with control("the function is traced once"):
-        f(x), f(x)
+        f(x)
+        f(x)
         assert seen == [True], seen
 
     with configured(jax_disable_jit=True) if switch == "update" else jax.disable_jit():
-        f(x), f(x)
+        f(x)
+        f(x)
     f(x)
 
     assert seen == [True, False, False], f"whether each run of the body saw a tracer: {seen}"
@@ -111,7 +123,8 @@ def test_the_transfer_guard_reaches_functions_that_are_already_warm(entry, argum
     x = np.ones(2, "float32") if argument == "numpy" else 1.0
     f = ENTRIES[entry](lambda x: jax.lax.neg(x), x)
     with control("the call works without the guard"):
-        f(x), f(x)
+        f(x)
+        f(x)
 
     with jax.transfer_guard_host_to_device("disallow"):
         got = result_or_error(f, x)

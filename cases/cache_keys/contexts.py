@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
@@ -53,8 +54,14 @@ SCOPE_NEEDS = [
 )
 def test_each_scope_gets_one_trace_of_its_own(scope, entry):
     """A function is traced again in a scope of another value, and not in one of a value seen before."""
-    traces, counts = [], []
-    f = jax.jit(lambda x: traces.append(x) or x)
+    traces = []
+    counts = []
+
+    def noted(x):
+        traces.append(x)
+        return x
+
+    f = jax.jit(noted)
     call = f if entry == "call" else f.lower
 
     for value in [0, 1, 0, 1]:
@@ -64,8 +71,10 @@ def test_each_scope_gets_one_trace_of_its_own(scope, entry):
 
     with control("the first call is traced"):
         assert counts[0] == 1, counts
-    assert counts[1] == 2, "a trace made in one scope is used in another"
-    assert counts[3] == 2, "coming back to a scope traces again"
+    with subcase("other value"):
+        assert counts[1] == 2, "a trace made in one scope is used in another"
+    with subcase("earlier value"):
+        assert counts[3] == counts[1], "coming back to a scope traces again"
 
 
 @law(
@@ -75,15 +84,20 @@ def test_each_scope_gets_one_trace_of_its_own(scope, entry):
 )
 def test_user_contexts_are_in_the_keys():
     """Called or staged, a function sees the current value of each context from `make_user_context`."""
-    first, second = jax.make_user_context(0), jax.make_user_context(0)
+    first = jax.make_user_context(0)
+    second = jax.make_user_context(0)
     f = jax.jit(lambda x: x + (first.value + 10 * second.value))
     with control("the defaults are seen"):
         assert f(0) == 0, f(0)
 
     for a, b in [(1, 0), (0, 1), (2, 1), (1, 0), (0, 0)]:
         with first(a), second(b):
-            assert int(f(0)) == a + 10 * b, f"a call ignores the contexts {a} and {b}"
-            assert f" {a + 10 * b}" in jaxpr_text(f, 0), f"a trace ignores the contexts {a} and {b}"
+            result = int(f(0))
+            text = jaxpr_text(f, 0)
+        with subcase(f"call under {a} and {b}"):
+            assert result == a + 10 * b, f"a call ignores the contexts {a} and {b}"
+        with subcase(f"trace under {a} and {b}"):
+            assert f" {a + 10 * b}" in text, f"a trace ignores the contexts {a} and {b}"
 
 
 @law(
@@ -110,7 +124,7 @@ def test_results_land_on_the_current_devices(scope, argument):
         "legacy_mesh": lambda i: auto_mesh([3], "a", shift=-i),
     }
 
-    with control("the function runs"), enter[scope](0):
+    with enter[scope](0):
         f(x[argument])
     for i in [1, 2, 0, 1]:
         with enter[scope](i):
@@ -162,7 +176,12 @@ def test_threads_keep_their_own_options(first):
 def test_other_devices_need_no_new_trace(change):
     """Moving a call to other devices in the same arrangement compiles it again, but does not trace it."""
     traces = []
-    f = jax.jit(lambda x: traces.append(x) or x * 1)
+
+    def noted(x):
+        traces.append(x)
+        return x * 1
+
+    f = jax.jit(noted)
 
     def call(i):
         mesh = auto_mesh([2], "a", shift=i)
@@ -174,5 +193,8 @@ def test_other_devices_need_no_new_trace(change):
 
     with control("the first call is traced and compiled"):
         assert (call(0), len(traces)) == (1, 1), traces
-    assert call(1) == 1, "the executable for one set of devices is used for another"
-    assert len(traces) == 1, "the function is traced again for other devices"
+    compilations = call(1)
+    with subcase("executable"):
+        assert compilations == 1, "the executable for one set of devices is used for another"
+    with subcase("trace"):
+        assert len(traces) == 1, "the function is traced again for other devices"

@@ -28,13 +28,23 @@ def warnings_of(call):
     return [str(warning.message) for warning in caught if "cache" in str(warning.message)]
 
 
+def replace_by_folder(entry):
+    entry.unlink()
+    entry.mkdir()
+
+
+def replace_folder_by_link(entry):
+    """A read finds nothing behind this link, and not even root can write through it."""
+    shutil.rmtree(entry.parent)
+    entry.parent.symlink_to("missing/folder")
+
+
 DAMAGE = {
     "empty": lambda entry: entry.write_bytes(b""),
     "truncated": lambda entry: entry.write_bytes(entry.read_bytes()[:-100]),
     "no_executable": lambda entry: entry.write_bytes(zlib.compress(bytes(100))),
-    "unreadable": lambda entry: (entry.unlink(), entry.mkdir()),
-    # A read finds nothing behind this link, and not even root can write through it.
-    "unwritable": lambda entry: (shutil.rmtree(entry.parent), entry.parent.symlink_to("missing/folder")),
+    "unreadable": replace_by_folder,
+    "unwritable": replace_folder_by_link,
 }
 
 

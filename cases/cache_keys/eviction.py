@@ -6,6 +6,7 @@ import warnings
 
 import jax
 import numpy as np
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import EMBED_CONSTANTS, KEEP_EVERYTHING, entries, persistent_cache
@@ -66,17 +67,21 @@ def test_the_least_recently_used_entries_are_evicted(history):
             for name in session:
                 run(name, 55000 * (1 + name.isupper()))
 
-    assert names_in(folder) == want, f"{names_in(folder)} is kept, not {want}"
-    assert len(list(folder.glob("jit*"))) <= 2 * len(want), "evicted entries leave files behind"
+    with subcase("entries"):
+        assert names_in(folder) == want, f"{names_in(folder)} is kept, not {want}"
+    with subcase("files"):
+        assert len(list(folder.glob("jit*"))) <= 2 * len(want), "evicted entries leave files behind"
 
 
 @law(stated(OPTIONS), spare=[0, -1], needs=EVICTION, config=capped(10**9))
 def test_the_size_cap_is_exact(spare):
     """Entries that fill the cap to the byte are all kept, and one byte more evicts the oldest."""
     with persistent_cache() as folder, control("two entries are written"):
-        run("a"), run("b")
+        run("a")
+        run("b")
         first, second = entries(folder)
-    size, cap = first.stat().st_size, first.stat().st_size + second.stat().st_size + spare
+    size = first.stat().st_size
+    cap = first.stat().st_size + second.stat().st_size + spare
     second.unlink()
 
     jax.config.update("jax_compilation_cache_max_size", cap)
@@ -96,8 +101,10 @@ def test_an_entry_larger_than_the_cap_evicts_nothing():
             assert names_in(folder) == "a", names_in(folder)
         warned = warnings_of(run, "b", 60000)
 
-    assert names_in(folder) == "a", f"the cache keeps {names_in(folder)!r}"
-    assert warned, "the entry is dropped in silence"
+    with subcase("entries"):
+        assert names_in(folder) == "a", f"the cache keeps {names_in(folder)!r}"
+    with subcase("warning"):
+        assert warned, "the entry is dropped in silence"
 
 
 @law(
@@ -109,7 +116,8 @@ def test_an_entry_larger_than_the_cap_evicts_nothing():
 def test_a_cap_applies_to_entries_from_earlier_runs(earlier):
     """A cap set on a folder that is too full makes room for new entries, however the old ones came."""
     with persistent_cache() as folder, control("two entries are written"):
-        run("a"), run("b")
+        run("a")
+        run("b")
         assert names_in(folder) == "ab", names_in(folder)
     if earlier == "lost_timestamps":
         for file in folder.glob("*-atime"):
@@ -126,7 +134,8 @@ def test_a_cap_applies_to_entries_from_earlier_runs(earlier):
 def test_an_uncapped_cache_keeps_no_access_times():
     """Without a size cap neither a write nor a hit records its time, so many readers can share a folder."""
     with persistent_cache() as folder:
-        run("a"), run("a")
+        run("a")
+        run("a")
     with control("an entry is written"):
         assert entries(folder), "none is"
     assert not list(folder.glob("*-atime")), "access times are written with no cap"

@@ -10,6 +10,7 @@ import numpy as np
 from jax.experimental import io_callback
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
@@ -142,16 +143,26 @@ EFFECTS = {
 def test_warm_calls_keep_their_effects(effect, entry):
     """Each call of a warm function runs its callback once, before `effects_barrier` returns."""
     seen = []
-    f = jax.jit(lambda x: EFFECTS[effect](lambda x: seen.append(int(x)), x) or x)
+
+    @jax.jit
+    def f(x):
+        EFFECTS[effect](lambda x: seen.append(int(x)), x)
+        return x
+
     f = f if entry == "jit" else f.lower(0).compile()
     with control("the first call runs the callback"):
-        f(0), jax.effects_barrier()
+        f(0)
+        jax.effects_barrier()
         assert seen == [0], seen
 
+    results = []
     for value in (1, 1, 2):
-        assert int(f(value)) == value, "a warm call returns another value"
+        results.append(int(f(value)))
         jax.effects_barrier()
-    assert seen == [0, 1, 1, 2], f"the callback saw {seen}"
+    with subcase("results"):
+        assert results == [1, 1, 2], "a warm call returns another value"
+    with subcase("callbacks"):
+        assert seen == [0, 1, 1, 2], f"the callback saw {seen}"
 
 
 @law(
@@ -168,5 +179,6 @@ def test_warm_calls_keep_writing_to_their_references(given):
         call()
         assert np.asarray(counter[...]) == 1, counter
 
-    call(), call()
+    call()
+    call()
     assert np.asarray(counter[...]) == 3, "a warm call loses its write"

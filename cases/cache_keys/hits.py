@@ -8,6 +8,7 @@ import numpy as np
 from jax.experimental import checkify, io_callback
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import aligned_zeros
@@ -24,12 +25,17 @@ def split(*spec):
     return NamedSharding(Mesh(jax.devices()[1::-1], "a"), P(*spec))
 
 
+def in_columns(x):
+    y = jax.jit(lambda x: x * 1, out_shardings=with_layout((1, 0)))(x)
+    return y, y.format
+
+
 # Each runs one program on a 2 x 2 array on the default device.
 PROGRAMS = {
     "tree": lambda x: jax.jit(lambda unused, x: {"a": x, "b": (-x, 1)})(1.0, x),
     "constant": lambda x: jax.jit(lambda x: x[:1, :1] + np.arange(40, dtype="float32"))(x),
     "donation": lambda x: (jax.jit(lambda x: x * 1, donate_argnums=0)(x), x.is_deleted()),
-    "layout": lambda x: (y := jax.jit(lambda x: x * 1, out_shardings=with_layout((1, 0)))(x), y.format),
+    "layout": lambda x: in_columns(x),
     "key": lambda x: jax.jit(lambda x: jax.random.wrap_key_data(x.astype("uint32")))(x),
     "analysis": lambda x: jax.jit(lambda x: x * 1).lower(x).compile().memory_analysis().output_size_in_bytes,
     "checkify": lambda x: checkify.checkify(jax.jit(jax.lax.log), checkify.nan_checks)(x)[1],
@@ -62,12 +68,17 @@ def test_a_hit_equals_a_fresh_compilation(program):
     results = []
     run = lambda: results.append(describe(PROGRAMS[program](jax.device_put(np.float32([[1, 2], [3, 5]])))))
     with persistent_cache():
-        first, second = [jax.clear_caches() or cache_events(run) for _ in range(2)]
+        jax.clear_caches()
+        first = cache_events(run)
+        jax.clear_caches()
+        second = cache_events(run)
 
     with control("the first run writes an entry"):
         assert "cache_misses" in first, first
-    assert "cache_hits" in second and "cache_misses" not in second, "the second run compiles again"
-    assert results[1] == results[0], f"a hit gives {results[1]}, but a fresh compilation {results[0]}"
+    with subcase("hit"):
+        assert "cache_hits" in second and "cache_misses" not in second, "the second run compiles again"
+    with subcase("result"):
+        assert results[1] == results[0], f"a hit gives {results[1]}, but a fresh compilation {results[0]}"
 
 
 @law(
@@ -86,8 +97,16 @@ def test_programs_that_look_alike_keep_their_own_constants(size):
     np.testing.assert_array_equal(got, constants, "one program returns the other's constant")
 
 
+def through_host(note, x):
+    def on_host(x):
+        note()
+        return x
+
+    return jax.pure_callback(on_host, x, x)
+
+
 CALLBACKS = {
-    "pure_callback": lambda note, x: jax.pure_callback(lambda x: note() or x, x, x),
+    "pure_callback": through_host,
     "io_callback": lambda note, x: io_callback(note, None, ordered=True),
     "debug_callback": lambda note, x: jax.debug.callback(note),
 }
@@ -104,7 +123,8 @@ def run_with_callbacks(kind, seen, names):
 )
 def test_programs_that_look_alike_run_their_own_callbacks(kind):
     """With the cache on, a program runs its own callbacks after one that differs only in them."""
-    first, second = [], []
+    first = []
+    second = []
     with persistent_cache():
         with control("the first program runs its callbacks"):
             run_with_callbacks(kind, first, "ab")
@@ -163,7 +183,8 @@ def test_a_hit_still_dumps_its_module():
         with control("the program is in the cache"):
             jax.jit(lambda x: x)(1.0)
             assert entries(folder), "it is not"
-        jax.config.update("jax_dump_ir_to", dumps := tempfile.mkdtemp())
+        dumps = tempfile.mkdtemp()
+        jax.config.update("jax_dump_ir_to", dumps)
         jax.jit(lambda x: x)(1.0)
 
     assert any(name.endswith("compile.mlir") for name in os.listdir(dumps)), "a hit dumps no module"

@@ -64,8 +64,10 @@ def test_source_locations_are_in_the_key_only_if_asked(edit, wrapper, metadata, 
     with persistent_cache() as folder:
         # All are built from one line, because the caller's location is metadata too.
         for source, file in [(SOURCE, "model.py"), (SOURCE, "model.py"), EDITS[edit]()]:
-            exec(compile(source, file, "exec"), names := {"jax": jax})
-            counts.append(WRAPPERS[wrapper](names["f"]).lower(np.ones(1)).compile() and len(entries(folder)))
+            names = {"jax": jax}
+            exec(compile(source, file, "exec"), names)
+            WRAPPERS[wrapper](names["f"]).lower(np.ones(1)).compile()
+            counts.append(len(entries(folder)))
 
     with control("the first version leaves an entry"):
         assert counts[0] == 1, counts
@@ -117,9 +119,9 @@ def test_the_key_is_the_same_in_every_process():
     folder = tempfile.mkdtemp()
     flags = os.environ.get("XLA_FLAGS", "") + " --xla_cpu_enable_fast_math=false --xla_gpu_autotune_level=0"
     env = {"JAX_COMPILATION_CACHE_DIR": folder, "JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS": "0"}
-    run = lambda seed: in_new_interpreter(
-        entries_after_run, folder, PYTHONHASHSEED=seed, XLA_FLAGS=flags, **env
-    )
+
+    def run(seed):
+        return in_new_interpreter(entries_after_run, folder, PYTHONHASHSEED=seed, XLA_FLAGS=flags, **env)
 
     first = run("1")
     with control("the first process leaves an entry"):
@@ -169,7 +171,12 @@ def test_earlier_traces_are_not_in_the_key(earlier):
     with persistent_cache() as folder:
         with control("a call leaves an entry"):
             assert added_entries(folder, f, x), "it does not"
-        assert not added_entries(folder, lambda: (before[earlier](), f(x))), "earlier traces change the key"
+
+        def call_later():
+            before[earlier]()
+            f(x)
+
+        assert not added_entries(folder, call_later), "earlier traces change the key"
 
 
 def partitioned(sharding):
@@ -191,7 +198,10 @@ def test_addresses_are_not_in_the_key(without_pointers, metadata):
     # Both are kept alive, so the second cannot take the first one's addresses.
     programs = [partitioned(NamedSharding(Mesh(jax.devices()[:2], "a"), P("a"))) for _ in range(2)]
     with persistent_cache() as folder:
-        counts = [program.compile() and len(entries(folder)) for program in programs]
+        counts = []
+        for program in programs:
+            program.compile()
+            counts.append(len(entries(folder)))
 
     with control("the first program leaves an entry"):
         assert counts[0] == 1, counts
@@ -218,7 +228,8 @@ def test_the_hashes_of_axis_names_are_not_in_the_program(program):
     """Renaming a mesh's axes changes only their names, so the order of a set cannot reach the key."""
 
     def text(suffix):
-        names, x = tuple(f"{name}_axis{suffix}" for name in "abc"), np.ones(8, "float32")
+        names = tuple(f"{name}_axis{suffix}" for name in "abc")
+        x = np.ones(8, "float32")
         f = shard_map(lambda w, x: w * x, auto_mesh([2, 2, 2], names), (P(), P(names)), P(names))
         return re.sub(r"_axis\d+|_\d+", "", jax.jit(MAPPED[program](f)).lower(x[:1], x).as_text())
 

@@ -7,6 +7,7 @@ import jax
 import jax.extend.backend
 import numpy as np
 from jax.experimental import checkify
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
@@ -16,6 +17,15 @@ from jaxconform.kit.history import STAGERS, jaxpr_text
 from jaxconform.kit.mappers import MAPPERS
 
 CLEAR_CACHES = "https://docs.jax.dev/en/latest/_autosummary/jax.clear_caches.html"
+
+
+def survives(references):
+    """Whether any of them outlives a collection, which is slow and so is made only if needed."""
+    if all(reference() is None for reference in references):
+        return False
+    gc.collect()
+    return any(reference() is not None for reference in references)
+
 
 CALLERS = {
     "jit": lambda f: jax.jit(f),
@@ -33,17 +43,24 @@ CALLERS = {
 def test_clear_caches_forgets_everything(caller):
     """After `jax.clear_caches()` a call is traced, lowered and compiled as if it were the first."""
     traces = []
-    f = CALLERS[caller](lambda x: traces.append(x) or x * 1)
+
+    def noted(x):
+        traces.append(x)
+        return x * 1
+
+    f = CALLERS[caller](noted)
     call = lambda: f(jax.device_put(np.ones((1, 2), "float32")))
-    with control("the function runs"):
-        call(), call()
+    call()
+    call()
 
     traces.clear()
     jax.clear_caches()
     work = staging_work(call)
 
-    assert traces, "a trace survives clear_caches"
-    assert {"lowered", "compiled"} <= set(work), f"an executable survives clear_caches: {work}"
+    with subcase("trace"):
+        assert traces, "a trace survives clear_caches"
+    with subcase("executable"):
+        assert {"lowered", "compiled"} <= set(work), f"an executable survives clear_caches: {work}"
 
 
 @law(stated(CLEAR_CACHES), stager=list(STAGERS), full=["stager"])
@@ -73,8 +90,10 @@ def test_clear_cache_forgets_one_function(settings):
 
     f.clear_cache()
 
-    assert results()[:2] == [1, 1], "a trace survives clear_cache"
-    assert results()[2] == 0, "clear_cache drops the trace of another function"
+    with subcase("own function"):
+        assert results()[:2] == [1, 1], "a trace survives clear_cache"
+    with subcase("other function"):
+        assert results()[2] == 0, "clear_cache drops the trace of another function"
 
 
 USES = {
@@ -132,8 +151,7 @@ def test_caches_let_go_of_arguments_and_results(caller):
             assert all(reference() is not None for reference in references), references
 
         arrays.clear()
-        alive = lambda: any(reference() is not None for reference in references)  # noqa: B023
-        assert not (alive() and (gc.collect(), alive())[1]), f"a {turn} call keeps an array alive"
+        assert not survives(references), f"a {turn} call keeps an array alive"
 
 
 @law(
@@ -158,13 +176,14 @@ def test_a_failed_trace_is_not_remembered(stager):
 def test_stages_let_go_of_their_example_arguments(step):
     """A traced, lowered or compiled function keeps the types of its arguments, and not the arrays."""
     x = jax.device_put(np.ones(2, "float32"))
-    reference, staged = weakref.ref(x), jax.jit(lambda x: x).trace(x)
+    reference = weakref.ref(x)
+    staged = jax.jit(lambda x: x).trace(x)
     if step != "trace":
         staged = staged.lower() if step == "lower" else staged.lower().compile()
     with control("a live array is seen"):
         assert reference() is not None, "it is not"
     del x
-    assert reference() is None or (gc.collect(), reference())[1] is None, "a stage keeps its argument alive"
+    assert not survives([reference]), "a stage keeps its argument alive"
 
 
 PLACERS = {
@@ -186,7 +205,8 @@ PLACERS = {
 )
 def test_clear_backends_forgets_every_device(placer):
     """After the backends were cleared, results are on the devices of the new client."""
-    f, x = PLACERS[placer](lambda x: x * 1), np.ones(1, "float32")
+    f = PLACERS[placer](lambda x: x * 1)
+    x = np.ones(1, "float32")
     with control("clearing makes a new client"):
         old = f(x)
         jax.extend.backend.clear_backends()

@@ -7,6 +7,7 @@ import re
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, swept
 from jaxconform.kit.cache import KEEP_EVERYTHING, entries, persistent_cache
@@ -34,8 +35,15 @@ OPTIONS = swept(
 
 def other(option, value):
     """Another value that the option takes."""
-    choices = jax.config.meta[option][2].get("enum_values") or isinstance(value, enum.Enum) and type(value)
-    choices = choices or ([False, True] if value is None or isinstance(value, bool) else [value + 1])
+    details = jax.config.meta[option][2]
+    if details.get("enum_values"):
+        choices = details["enum_values"]
+    elif isinstance(value, enum.Enum):
+        choices = type(value)
+    elif value is None or isinstance(value, bool):
+        choices = [False, True]
+    else:
+        choices = [value + 1]
     return [choice for choice in choices if choice != value][-1]
 
 
@@ -59,7 +67,8 @@ def trace(f):
 @functools.cache
 def usual_traces():
     """What the probes trace to on empty caches, with no option changed."""
-    return jax.clear_caches() or [trace(f) for f in PROBES]
+    jax.clear_caches()
+    return [trace(f) for f in PROBES]
 
 
 @law(
@@ -72,16 +81,26 @@ def test_options_that_change_a_trace_are_in_the_keys(option):
     """An option that changes what functions trace to is noticed by the trace and dispatch caches."""
     with control("the probes can be traced"):
         assert all("lambda" in text for text in usual_traces()), usual_traces()
-    value, seen = jax.config.values[option], []
+    value = jax.config.values[option]
+    seen = []
     jax.clear_caches()
     jax.config.update(option, other(option, value))
     changed = [trace(probe) for probe in PROBES]
     jax.config.update(option, value)
-    assert [trace(probe) for probe in PROBES] == usual_traces(), f"a trace outlives a change of {option}"
+    with subcase("trace cache"):
+        assert [trace(probe) for probe in PROBES] == usual_traces(), f"a trace outlives a change of {option}"
     if changed != usual_traces():
-        f = jax.jit(lambda x: seen.append(x) or x)
-        f(1), jax.config.update(option, other(option, value)), f(1)
-        assert len(seen) == 2, f"a warm call is not traced again after {option} changes"
+
+        def noted(x):
+            seen.append(x)
+            return x
+
+        with subcase("dispatch cache"):
+            f = jax.jit(noted)
+            f(1)
+            jax.config.update(option, other(option, value))
+            f(1)
+            assert len(seen) == 2, f"a warm call is not traced again after {option} changes"
 
 
 @law(
@@ -92,11 +111,13 @@ def test_options_that_change_a_trace_are_in_the_keys(option):
 )
 def test_options_that_change_an_executable_are_in_the_keys(option):
     """A warm call under a changed option asks for the executable that a cold call asks for."""
-    f, counts = jax.jit(lambda x: x), []
+    f = jax.jit(lambda x: x)
+    counts = []
     change = lambda: jax.config.update(option, other(option, jax.config.values[option]))
     with persistent_cache() as folder:  # Its entries tell which executables were asked for.
         for step in (jax.clear_caches, change, jax.clear_caches):
-            step(), result_or_error(f, 1.0)
+            step()
+            result_or_error(f, 1.0)
             counts.append(len(entries(folder)))
 
     with control("the first call leaves an entry"):
@@ -125,9 +146,15 @@ def test_options_that_change_an_executable_are_in_the_keys(option):
 def test_options_for_meshes_derivatives_and_constants_are_in_the_keys(option):
     """A warm function is traced again after a change to how such programs are staged."""
     traces = []
-    f = jax.jit(lambda x: traces.append(x) or x)
+
+    def noted(x):
+        traces.append(x)
+        return x
+
+    f = jax.jit(noted)
     with control("the function is traced once"):
-        f(1), f(1)
+        f(1)
+        f(1)
         assert len(traces) == 1, traces
 
     jax.config.update(option, other(option, jax.config.values[option]))

@@ -80,6 +80,9 @@ def test_staged_functions_follow_the_current_options(stager, option):
         return result_or_error(jaxpr_text, f, np.ones(2, "float32"))
 
     with control("the option changes the trace"):
-        cold = [jax.clear_caches() or call(value) for value in VALUES[option]]
+        cold = []
+        for value in VALUES[option]:
+            jax.clear_caches()
+            cold.append(call(value))
         assert_told_apart(cold)
     assert [call(value) for value in VALUES[option]] == cold, f"a trace outlives a change of {option}"

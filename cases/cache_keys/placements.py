@@ -4,10 +4,11 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
-from jaxconform.kit.history import assert_same_when_warm, assert_told_apart, cold_results
+from jaxconform.kit.history import assert_told_apart, cold_and_warm
 from jaxconform.kit.memory import with_layout
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh
 
@@ -63,12 +64,14 @@ def test_calls_tell_placements_apart(change, use):
 
     def call(place):
         x = jax.device_put(np.arange(8, dtype="float32").reshape(4, 2), place)
-        return x, USES[use](f, x), f(x), f.lower(x).as_text()
+        return {"argument": x, "result": USES[use](f, x), "plain call": f(x), "program": f.lower(x).as_text()}
 
-    cold = cold_results(call, variants)
+    cold, warm = cold_and_warm(call, variants)
     with control("the placements differ"):
-        assert_told_apart(cold)
-    assert_same_when_warm(call, variants, cold)
+        assert_told_apart([str(each) for each in cold])
+    for part in subcases(["argument", "result", "plain call", "program"]):
+        for got, want in zip(warm, 2 * cold):
+            assert got[part] == want[part], f"earlier calls change the {part}: {got[part]}, not {want[part]}"
 
 
 @law(
@@ -105,7 +108,8 @@ def test_free_arguments_take_the_layout_of_their_in_shardings(use, devices):
     columns = Format(Layout((1, 0)), on_mesh(auto_mesh([devices], "a"), "a"))
     f = jax.jit(lambda x: x * 1, in_shardings=columns)
     with control("an array keeps its values in that layout"):
-        np.testing.assert_array_equal(placed := jax.device_put(x, columns), x)
+        placed = jax.device_put(x, columns)
+        np.testing.assert_array_equal(placed, x)
     call = f if use == "jit" else f.lower(placed).compile()
 
     for given in 2 * [jax.device_put(x), x, np.asfortranarray(x), placed]:

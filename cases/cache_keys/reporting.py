@@ -10,6 +10,7 @@ from unittest import mock
 import jax
 import jax.extend.backend
 import numpy as np
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import KEEP_EVERYTHING, entries, persistent_cache
@@ -35,13 +36,18 @@ def warnings_of_a_compilation():
 def test_hits_and_misses_are_logged_when_asked_for(option):
     """A miss is a warning just under `jax_explain_cache_misses`, and a hit just under `jax_log_compiles`."""
     with persistent_cache() as folder:
-        miss, hit = warnings_of_a_compilation(), warnings_of_a_compilation()
+        miss = warnings_of_a_compilation()
+        hit = warnings_of_a_compilation()
 
     with control("the two compilations share an entry"):
         assert len(entries(folder)) == 1, entries(folder)
-    got = [[f"compilation cache {word}" in text for word in ("miss", "hit")] for text in (miss, hit)]
-    want = [[option == "jax_explain_cache_misses", False], [False, option == "jax_log_compiles"]]
-    assert got == want, f"whether a miss and a hit are logged as such: {got}"
+    logged = lambda text: [word for word in ("miss", "hit") if f"compilation cache {word}" in text]
+    with subcase("miss"):
+        want = ["miss"] if option == "jax_explain_cache_misses" else []
+        assert logged(miss) == want, f"a miss is logged as {logged(miss)}"
+    with subcase("hit"):
+        want = ["hit"] if option == "jax_log_compiles" else []
+        assert logged(hit) == want, f"a hit is logged as {logged(hit)}"
 
 
 @law(
@@ -56,8 +62,11 @@ def test_a_process_says_once_whether_it_uses_the_cache(enabled):
 
     with control("the switch decides whether entries are written"):
         assert bool(entries(folder)) == enabled, entries(folder)
-    got = [[name for name in seen if name.startswith("task")] for seen in events]
-    assert got == [["tasks_using_cache" if enabled else "task_disabled_cache"], []], f"the events are {got}"
+    first, second = ([name for name in seen if name.startswith("task")] for seen in events)
+    with subcase("first"):
+        assert first == ["tasks_using_cache" if enabled else "task_disabled_cache"], f"the events are {first}"
+    with subcase("second"):
+        assert not second, f"a later compilation repeats {second}"
 
 
 @law(
@@ -80,11 +89,10 @@ def test_a_hit_reports_the_compile_time(seconds):
         with clock(0.125):
             jax.jit(lambda x: x)(1.0)
 
-    got = [
-        times.get(f"/jax/compilation_cache/{name}_sec")
-        for name in ("compile_time_saved", "cache_retrieval_time")
-    ]
-    assert got == [int(seconds) - 0.125, 0.125], f"the times saved and spent are {got}"
+    wanted = {"compile_time_saved": int(seconds) - 0.125, "cache_retrieval_time": 0.125}
+    for name, want in subcases(wanted.items()):
+        got = times.get(f"/jax/compilation_cache/{name}_sec")
+        assert got == want, f"{name} is {got}, not {want}"
 
 
 @law(invariant("Monitoring events are how users measure their cache."), config=KEEP_EVERYTHING)
@@ -96,12 +104,18 @@ def test_each_request_is_counted_once():
         with control("the first call leaves an entry"):
             (entry,) = entries(folder)
         os.utime(entry, (0, 0))
-        events.append(jax.clear_caches() or cache_events(f, 1.0))
-
+        jax.clear_caches()
+        events.append(cache_events(f, 1.0))
     names = ["compile_requests_use_cache", "cache_misses", "cache_hits"]
-    counts = [[seen.count(name) for name in names] for seen in events]
-    assert counts == [[1, 1, 0], [0, 0, 0], [1, 0, 1]], f"a miss, a warm call and a hit count {counts}"
-    assert entry.stat().st_mtime == 0, "a hit writes its entry again"
+    miss, warm, hit = ([seen.count(name) for name in names] for seen in events)
+    with subcase("miss"):
+        assert miss == [1, 1, 0], f"a miss counts {miss} of {names}"
+    with subcase("warm call"):
+        assert warm == [0, 0, 0], f"a warm call counts {warm} of {names}"
+    with subcase("hit"):
+        assert hit == [1, 0, 1], f"a hit counts {hit} of {names}"
+    with subcase("entry"):
+        assert entry.stat().st_mtime == 0, "a hit writes its entry again"
 
 
 SECOND_CALLS = {
@@ -124,15 +138,16 @@ def test_cache_misses_are_explained(change):
     f = jax.jit(lambda x, s: x, static_argnames="s")
     log = logging.handlers.BufferingHandler(1000)
     misses = lambda: sum("TRACING CACHE MISS" in record.getMessage() for record in log.buffer)
-    with control("the function runs"):
-        f(np.float32(1), s=1)
+    f(np.float32(1), s=1)
 
     logging.getLogger("jax").addHandler(log)
     try:
         with configured(jax_explain_cache_misses=True):
             f(np.float32(1), s=1)
-            assert not misses(), "a warm call is reported as a miss"
+            with subcase("warm call"):
+                assert not misses(), "a warm call is reported as a miss"
             SECOND_CALLS[change](f)
-            assert misses(), "a miss is not explained"
+            with subcase("miss"):
+                assert misses(), "a miss is not explained"
     finally:
         logging.getLogger("jax").removeHandler(log)

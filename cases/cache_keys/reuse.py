@@ -5,6 +5,7 @@ import numpy as np
 from jax.experimental import checkify, sparse
 from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
@@ -89,7 +90,12 @@ def test_repeating_a_loop_compiles_nothing(loop):
 def test_staging_a_function_again_does_not_trace_it(stager):
     """A function is traced once, however often and in however many programs it is staged."""
     traces = []
-    f = STAGERS[stager](lambda x: traces.append(x) or x)
+
+    def noted(x):
+        traces.append(x)
+        return x
+
+    f = STAGERS[stager](noted)
     x = np.ones(2, "float32")
     with control("the function is traced"):
         jaxpr_text(f, x)
@@ -138,12 +144,15 @@ def test_shardings_that_mean_the_same_share_a_compilation(synonyms, given):
         assert call(first)[0], "it does not"
     compiled, got = call(second)
 
-    assert not compiled, f"{second.spec} is compiled again after {first.spec}"
+    with subcase("compilation"):
+        assert not compiled, f"{second.spec} is compiled again after {first.spec}"
     if given == "out_shardings":
-        assert got == second, f"the result carries {got.spec}, not the asked {second.spec}"
+        with subcase("sharding"):
+            assert got == second, f"the result carries {got.spec}, not the asked {second.spec}"
     elif given == "argument":
         jax.clear_caches()
-        assert got == call(second)[1], f"the result carries {got.spec} only after {first.spec}"
+        with subcase("sharding"):
+            assert got == call(second)[1], f"the result carries {got.spec} only after {first.spec}"
 
 
 TRACERS = {
@@ -164,7 +173,11 @@ TRACERS = {
 def test_ways_to_trace_share_one_trace_with_jit(tracer, argument):
     """A function that was traced for its shapes or its jaxpr is not traced again by a jit."""
     traces = []
-    f = lambda x: traces.append(x) or x
+
+    def f(x):
+        traces.append(x)
+        return x
+
     x = {"numpy": np.ones(2, "float32"), "scalar": 1.0, "array": jax.device_put(np.ones(2))}[argument]
     with control("the function is traced"):
         TRACERS[tracer](f, x)
@@ -182,8 +195,14 @@ def test_ways_to_trace_share_one_trace_with_jit(tracer, argument):
 def test_a_described_result_stands_for_the_real_one(argument):
     """A function that was traced on the result of `eval_shape` is not traced again for the real result."""
     x = {"scalar": 1.0, "weak_array": jax.numpy.full(2, 1.0), "numpy": np.ones(2, "float32")}[argument]
-    traces, g = [], jax.jit(lambda x: x * 1)
-    f = jax.jit(lambda x: traces.append(x) or x)
+    traces = []
+    g = jax.jit(lambda x: x * 1)
+
+    def noted(x):
+        traces.append(x)
+        return x
+
+    f = jax.jit(noted)
     with control("the function is traced"):
         f.trace(g.eval_shape(x))
         assert len(traces) == 1, traces
@@ -214,7 +233,12 @@ def test_calls_and_ahead_of_time_stages_share_their_work(first, second, place):
     """Whether a function is first called or compiled, the other needs no new trace or executable."""
     traces = []
     sharding = SingleDeviceSharding(jax.devices()[0]) if place == "device" else on_mesh("a")
-    f = jax.jit(lambda x: traces.append(x) or x * 1, **({place: sharding} if place == "in_shardings" else {}))
+
+    def noted(x):
+        traces.append(x)
+        return x * 1
+
+    f = jax.jit(noted, **({place: sharding} if place == "in_shardings" else {}))
     x = jax.device_put(np.ones(2, "float32"), sharding)
     with control("the first use compiles"):
         assert "compiled" in staging_work(STAGES[first], f, x), "it does not"

@@ -5,6 +5,7 @@ import contextlib
 import jax
 import jax.export
 import numpy as np
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import invariant, law, stated
 from jaxconform.kit.control import control
@@ -32,8 +33,10 @@ def test_a_static_argument_is_static_by_position_and_by_name(signature, marked_b
 
     g = jax.jit(f, static_argnums=2) if marked_by == "static_argnums" else jax.jit(f, static_argnames="c")
 
-    assert not g(1, 2, 3), "it was traced when passed by position"
-    assert not g(1, 2, c=3), "it was traced when passed by name"
+    with subcase("position"):
+        assert not g(1, 2, 3), "it was traced when passed by position"
+    with subcase("name"):
+        assert not g(1, 2, c=3), "it was traced when passed by name"
 
 
 # Each calls a function of three arguments, the first two of them static, as `f(1, 2, x)`.
@@ -126,10 +129,12 @@ DONATIONS = {
 )
 def test_a_donated_argument_is_donated_by_position_and_by_name(marked_by, static, passed):
     """All leaves of the named parameter are donated and no others, also behind a static argument."""
-    x, pair = np.ones(1, "float32"), [np.ones(2, "float32")] * 2
-    lower = lambda **settings: (
-        jax.jit(lambda x, n, y, a: (x, y, a), static_argnums=[1] * static, **settings).lower
-    )
+    x = np.ones(1, "float32")
+    pair = [np.ones(2, "float32")] * 2
+
+    def lower(**settings):
+        return jax.jit(lambda x, n, y, a: (x, y, a), static_argnums=[1] * static, **settings).lower
+
     call = lambda f: f([x, x], 1, pair, x) if passed == "position" else f([x, x], 1, y=pair, a=x)
     donated = lambda lowered: [info.shape for info in jax.tree.leaves(lowered.args_info) if info.donated]
     with control("nothing is donated unless asked"):

@@ -53,8 +53,7 @@ def test_setting_a_folder_turns_the_cache_on(route, after):
         jax.config.update("jax_compilation_cache_dir", str(folder))
     else:
         compilation_cache.set_cache_dir(str(folder))
-    with control("a program is compiled"):
-        run()
+    run()
 
     assert entries(folder), "the folder is ignored"
     assert "cache_hits" in cache_events(run), "the entry is not read back"
@@ -73,7 +72,7 @@ def test_reset_cache_starts_afresh(before):
         "disabled": {"jax_enable_compilation_cache": False},
     }
     with persistent_cache() as folder:
-        with control("a program is compiled under the earlier options"), configured(**earlier[before]):
+        with configured(**earlier[before]):
             run()
         compilation_cache.reset_cache()
         run()

@@ -6,6 +6,7 @@ import tempfile
 import jax
 import numpy as np
 from jax.experimental import multihost_utils
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import law, stated
 from jaxconform.kit.cache import KEEP_EVERYTHING
@@ -39,5 +40,7 @@ def test_only_rank_zero_writes_the_cache():
     (total, first), (_, second) = on_two_ranks(written)
     with control("the program runs on both ranks"):
         assert total == 2, f"the sum is {total}"
-    assert first, "rank 0 wrote nothing"
-    assert not second, "rank 1 wrote an entry"
+    with subcase("rank 0"):
+        assert first, "rank 0 wrote nothing"
+    with subcase("rank 1"):
+        assert not second, "rank 1 wrote an entry"

@@ -7,10 +7,17 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcases
 
 from jaxconform import has, invariant, law
 from jaxconform.kit.control import control
-from jaxconform.kit.history import assert_same_when_warm, assert_told_apart, cold_results, jaxpr_text
+from jaxconform.kit.history import (
+    assert_same_when_warm,
+    assert_told_apart,
+    cold_and_warm,
+    cold_results,
+    jaxpr_text,
+)
 from jaxconform.kit.mappers import shard_map
 from jaxconform.kit.memory import can_return_to_host, with_layout
 from jaxconform.kit.meshes import auto_mesh
@@ -73,13 +80,15 @@ def test_jit_settings_are_told_apart(setting, use):
             out = f(*args) if use == "call" else f.lower(*args).compile()(*args)
         deleted = [isinstance(x, jax.Array) and x.is_deleted() for x in args]
         # Only a plain call meets the dispatch cache, so every case makes one.
-        return out, deleted, text, repr(getattr(f(*np.ones((2, 2, 2), "float32"))[0], "format", None))
+        plain, _ = f(*np.ones((2, 2, 2), "float32"))
+        return {"result": out, "donation": deleted, "program": text, "format": getattr(plain, "format", None)}
 
-    variants = JIT_SETTINGS[setting]()
-    cold = cold_results(call, variants)
+    cold, warm = cold_and_warm(call, JIT_SETTINGS[setting]())
     with control("the setting changes the result"):
-        assert_told_apart(cold)
-    assert_same_when_warm(call, variants, cold)
+        assert_told_apart([str(each) for each in cold])
+    for part in subcases(["result", "donation", "program", "format"]):
+        for got, want in zip(warm, 2 * cold):
+            assert got[part] == want[part], f"earlier calls change the {part}: {got[part]}, not {want[part]}"
 
 
 @law(
@@ -90,11 +99,13 @@ def test_jit_settings_are_told_apart(setting, use):
 )
 def test_nested_jits_keep_their_own_settings(setting, inline):
     """Two jits of one function in one program are each lowered with their own shardings."""
-    g, x = lambda x, y: (x * 1, y * 1), np.ones((2, 2), "float32")
+    g = lambda x, y: (x * 1, y * 1)
+    x = np.ones((2, 2), "float32")
     nested = lambda *every: jax.jit(lambda x: [jax.jit(g, inline=inline, **each)(x, x) for each in every])
     a, b = JIT_SETTINGS[setting]()
     with control("the setting shows in the program"):
-        assert_told_apart(alike := [nested(each, each).lower(x).as_text() for each in (a, b)])
+        alike = [nested(each, each).lower(x).as_text() for each in (a, b)]
+        assert_told_apart(alike)
 
     assert nested(a, b).lower(x).as_text() not in alike, "one jit is lowered with the other's settings"
 
@@ -107,12 +118,14 @@ def test_jit_signatures_are_told_apart(setting):
 
     def call(value):
         f = jax.jit(g, **{setting: value})
-        return f(1, b=1), f.lower(1, b=1).as_text()
+        return {"result": f(1, b=1), "program": f.lower(1, b=1).as_text()}
 
-    cold = cold_results(call, values[setting])
+    cold, warm = cold_and_warm(call, values[setting])
     with control("the setting changes the program"):
-        assert_told_apart(cold)
-    assert_same_when_warm(call, values[setting], cold)
+        assert_told_apart([str(each) for each in cold])
+    for part in subcases(["result", "program"]):
+        for got, want in zip(warm, 2 * cold):
+            assert got[part] == want[part], f"earlier calls change the {part}: {got[part]}, not {want[part]}"
 
 
 @law(NO_HISTORY, setting=["donate_argnames", "static_argnames"], first=[True, False])

@@ -4,6 +4,7 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.compiler_options import STRICT
@@ -63,8 +64,10 @@ def test_a_compiled_function_agrees_with_its_jit(program, options):
 
     for call in ("first", "second"):
         got = compiled(*args, **dict(reversed(kwargs.items())))
-        assert described(got) == described(want), f"the {call} call gave {got}, not {want}"
-        assert weak(got) == weak(want), f"the {call} call has other weak types"
+        with subcase(f"{call} values"):
+            assert described(got) == described(want), f"the {call} call gave {got}, not {want}"
+        with subcase(f"{call} weak types"):
+            assert weak(got) == weak(want), f"the {call} call has other weak types"
 
 
 @law(AOT, by=["argnums", "argnames"])
@@ -75,28 +78,40 @@ def test_static_arguments_are_fixed_when_lowering(by):
     with control("the jit runs"):
         jitted(ROW, 2, ROW)
 
-    for n in (2, 3):
+    for n in subcases((2, 3)):
         compiled = jitted.lower(ROW, n, jax.ShapeDtypeStruct(ROW.shape, ROW.dtype)).compile()
-        np.testing.assert_array_equal(compiled(ROW, ROW + 1), ROW * n - ROW - 1, "another value is built in")
-        assert isinstance(error_of(compiled, ROW, n, ROW), TypeError), "the static argument was taken again"
+        with subcase("value"):
+            np.testing.assert_array_equal(
+                compiled(ROW, ROW + 1), ROW * n - ROW - 1, "another value is built in"
+            )
+        with subcase("signature"):
+            assert isinstance(error_of(compiled, ROW, n, ROW), TypeError), (
+                "the static argument was taken again"
+            )
 
 
 @law(AOT, full=[("position", "warm")], position=[1, 3, 0, 2], warm=[False, True])
 def test_a_compiled_function_refuses_another_type(position, warm):
     """An argument of another shape, dtype or structure gets a TypeError, even if it is unused."""
     args = [SQUARE] * 4
-    with control("the program compiles"):
-        compiled = jax.jit(lambda a, x, b, y: (x * 1, y * 1)).lower(*args).compile()
-        for _ in range(2 * warm):
-            compiled(*args)
-            compiled(*jax.device_put(args))
+    compiled = jax.jit(lambda a, x, b, y: (x * 1, y * 1)).lower(*args).compile()
+    for _ in range(2 * warm):
+        compiled(*args)
+        compiled(*jax.device_put(args))
 
-    for name, spoil in WRONG_TYPES.items():
+    for name, spoil in subcases(WRONG_TYPES.items()):
         wrong = [*args[:position], spoil(SQUARE), *args[position + 1 :]]
         for given in (wrong, jax.device_put(wrong)):
             error = error_of(compiled, *given)
             assert isinstance(error, TypeError), f"another {name} gave {error!r}"
-    for given, named in ((args[:3], {}), (args * 2, {}), (args[:3], {"y": SQUARE}), (args, {"z": SQUARE})):
+    signatures = {
+        "too few": (args[:3], {}),
+        "too many": (args * 2, {}),
+        "by keyword": (args[:3], {"y": SQUARE}),
+        "extra keyword": (args, {"z": SQUARE}),
+    }
+    for signature in subcases(signatures):
+        given, named = signatures[signature]
         assert isinstance(error_of(compiled, *given, **named), TypeError), "another signature was accepted"
 
 
@@ -105,12 +120,12 @@ def test_a_compiled_function_refuses_another_kind_of_key(warm):
     """A key of another implementation, or its raw words, gets a TypeError."""
     words = jax.device_put(np.arange(4, dtype=np.uint32))
     key = jax.random.wrap_key_data(words, impl="rbg")
-    with control("the program compiles"):
-        compiled = jax.jit(jax.random.key_data).lower(key).compile()
-        for _ in range(2 * warm):
-            compiled(key)
+    compiled = jax.jit(jax.random.key_data).lower(key).compile()
+    for _ in range(2 * warm):
+        compiled(key)
 
-    for wrong in (jax.random.wrap_key_data(words, impl="unsafe_rbg"), words):
+    other = jax.random.wrap_key_data(words, impl="unsafe_rbg")
+    for wrong in subcases([other, words], name=lambda wrong: wrong.dtype):
         error = error_of(compiled, wrong)
         assert isinstance(error, TypeError), f"{wrong.dtype} gave {error!r}"
 
@@ -127,20 +142,25 @@ def test_a_compiled_function_refuses_another_kind_of_key(warm):
 def test_a_compiled_function_refuses_another_placement(wrong):
     """A committed argument with another placement gets a ValueError, in any position, cold and warm."""
     good, bad = (placed(*place) for place in WRONG_PLACES[wrong])
-    with control("the program compiles"):
-        compiled = jax.jit(lambda a, x, y, z: x + y * z).lower(good, good, good, good).compile()
+    compiled = jax.jit(lambda a, x, y, z: x + y * z).lower(good, good, good, good).compile()
 
     for state in ("cold", "warm"):
-        for args in ((good, bad, good, good), (good, SQUARE, good, bad), (good, bad, bad, bad)):
-            error = error_of(compiled, *args)
-            assert isinstance(error, ValueError), f"a {state} call with another placement gave {error!r}"
+        with subcase(f"{state} refusal"):
+            for args in ((good, bad, good, good), (good, SQUARE, good, bad), (good, bad, bad, bad)):
+                error = error_of(compiled, *args)
+                assert isinstance(error, ValueError), f"a {state} call with another placement gave {error!r}"
         for _ in range(2):
             np.testing.assert_array_equal(compiled(good, good, good, good), SQUARE + SQUARE**2, "right call")
 
 
+def with_token(_, x):
+    jax.debug.callback(lambda: None, ordered=True)
+    return x * 1
+
+
 # Each is a value to close over, and a use of it that gives the executable an argument of its own.
 HIDDEN = {
-    "token": lambda: (None, lambda _, x: jax.debug.callback(lambda: None, ordered=True) or x * 1),
+    "token": lambda: (None, with_token),
     "ref": lambda: (jax.new_ref(jax.device_put(SQUARE)), lambda ref, x: ref.__setitem__(..., x)),
     "constant": lambda: (jax.device_put(np.ones(2000)), lambda table, x: (x * 1, table)),
 }
@@ -150,16 +170,17 @@ HIDDEN = {
 def test_hidden_arguments_do_not_shift_the_checks_of_a_compiled_function(hidden):
     """Whatever else its executable takes, a `Compiled` refuses another shape or device."""
     good = jax.device_put(SQUARE, jax.devices()[0])
-    with control("the program compiles"):
-        value, use = HIDDEN[hidden]()
-        compiled = jax.jit(lambda x: use(value, x)).lower(good).compile()
+    value, use = HIDDEN[hidden]()
+    compiled = jax.jit(lambda x: use(value, x)).lower(good).compile()
 
+    wrong = {"shape": SQUARE[:2], "device": jax.device_put(SQUARE, jax.devices()[1])}
     for state in ("cold", "warm"):
-        for what, bad in {"shape": SQUARE[:2], "device": jax.device_put(SQUARE, jax.devices()[1])}.items():
+        for what, bad in wrong.items():
             error = error_of(compiled, bad)
-            assert isinstance(error, ValueError | TypeError), (
-                f"a {state} call with another {what} gave {error!r}"
-            )
+            with subcase(f"{state} {what}"):
+                assert isinstance(error, ValueError | TypeError), (
+                    f"a {state} call with another {what} gave {error!r}"
+                )
         jax.block_until_ready(compiled(good))
 
 
@@ -168,16 +189,17 @@ def test_a_compiled_function_takes_any_argument_that_fits(devices):
     """NumPy arrays, uncommitted arrays and equivalent shardings are accepted, in any order of calls."""
     sharding = NamedSharding(auto_mesh([devices], ["i"], shift=1), P("i"))
     renamed = NamedSharding(auto_mesh([devices, 1], ["a", "b"], shift=1), P("a", None))
-    with control("the program compiles"):
-        x = jax.device_put(SQUARE, sharding)
-        compiled = jax.jit(lambda v: v * 2).lower(x).compile()
+    x = jax.device_put(SQUARE, sharding)
+    compiled = jax.jit(lambda v: v * 2).lower(x).compile()
     with jax.default_device(jax.devices()[-1]):
         uncommitted = jax.numpy.asarray(SQUARE)
 
     for given in [SQUARE, uncommitted, jax.device_put(SQUARE, renamed), x, np.asfortranarray(SQUARE)] * 2:
         got = compiled(given)
-        np.testing.assert_array_equal(got, SQUARE * 2, "wrong values")
-        assert got.sharding.is_equivalent_to(sharding, 2), f"the result is on {got.sharding}"
+        with subcase("values"):
+            np.testing.assert_array_equal(got, SQUARE * 2, "wrong values")
+        with subcase("sharding"):
+            assert got.sharding.is_equivalent_to(sharding, 2), f"the result is on {got.sharding}"
 
 
 @law(AOT, transformation=list(TRANSFORMATIONS), warm=[False, True])
@@ -202,16 +224,17 @@ def test_a_compiled_function_cannot_be_transformed(transformation, warm):
 )
 def test_a_compiled_function_consumes_just_the_donated_arguments(donated, options):
     """The stages report the donated arguments, and each call deletes those and no others."""
-    with control("the program compiles"):
-        lowered = jax.jit(lambda a, x, y: (x * 1, y * 1), donate_argnums=donated).lower(ROW[:1], ROW, ROW)
-        compiled = lowered.compile(STRICT if options else None)
+    lowered = jax.jit(lambda a, x, y: (x * 1, y * 1), donate_argnums=donated).lower(ROW[:1], ROW, ROW)
+    compiled = lowered.compile(STRICT if options else None)
 
-    assert lowered.donate_argnums == compiled.donate_argnums == donated, "other arguments are reported"
-    for call in ("first", "second"):
-        args = [jax.numpy.array(x) for x in (ROW[:1], ROW, ROW)]
-        jax.block_until_ready(compiled(*args))
-        deleted = tuple(n for n, x in enumerate(args) if x.is_deleted())
-        assert deleted == donated, f"the {call} call deleted {deleted}"
+    with subcase("reported"):
+        assert lowered.donate_argnums == compiled.donate_argnums == donated, "other arguments are reported"
+    with subcase("deleted"):
+        for call in ("first", "second"):
+            args = [jax.numpy.array(x) for x in (ROW[:1], ROW, ROW)]
+            jax.block_until_ready(compiled(*args))
+            deleted = tuple(n for n, x in enumerate(args) if x.is_deleted())
+            assert deleted == donated, f"the {call} call deleted {deleted}"
 
 
 @law(invariant("A Compiled has the effects of its jit"), effect=["ordered", "unordered"])
@@ -246,12 +269,17 @@ def test_a_compiled_function_refuses_another_layout(warm):
     jitted = jax.jit(lambda a, x: x + 1, in_shardings=(None, columns.format))
     compiled = jitted.lower(ROW, jax.ShapeDtypeStruct(SQUARE.shape, SQUARE.dtype)).compile()
 
-    assert compiled.input_formats[0][1].layout.major_to_minor == (1, 0), "another layout is reported"
+    with subcase("reported"):
+        assert compiled.input_formats[0][1].layout.major_to_minor == (1, 0), "another layout is reported"
     for given in (columns, columns, SQUARE) * warm:
         np.testing.assert_array_equal(compiled(ROW, given), SQUARE + 1, "wrong values")
-    assert isinstance(error_of(compiled, ROW, rows), ValueError), "another layout was accepted"
-    usual = jax.jit(lambda x: x * 1).lower(rows).compile()
-    assert isinstance(error_of(usual, columns), ValueError), "another layout than the default was accepted"
+    with subcase("rows for columns"):
+        assert isinstance(error_of(compiled, ROW, rows), ValueError), "another layout was accepted"
+    with subcase("columns for rows"):
+        usual = jax.jit(lambda x: x * 1).lower(rows).compile()
+        assert isinstance(error_of(usual, columns), ValueError), (
+            "another layout than the default was accepted"
+        )
 
 
 @law(
@@ -268,8 +296,7 @@ def test_a_compiled_function_updates_its_refs_on_every_call(ref):
         into[...] += x
         return into[...] * 2
 
-    with control("the program compiles"):
-        compiled = jax.jit(add).lower(ROW[:1], ROW, *refs).compile()
+    compiled = jax.jit(add).lower(ROW[:1], ROW, *refs).compile()
 
     for n in (1, 2, 3):
         np.testing.assert_array_equal(compiled(ROW[:1], ROW, *refs), 2 * n * ROW, "wrong result")

@@ -5,6 +5,7 @@ import itertools
 import jax
 import jax.extend.backend
 import numpy as np
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.clients import register_cpu_clients
@@ -25,18 +26,27 @@ def restart_with(platforms):
 @law(CONFIG, needs=[FACTORIES], backends=["cpu"], isolation="fresh", count=[1, 2, 3])
 def test_platforms_are_those_listed_with_the_first_as_default(count):
     """`jax_platforms` starts just the listed backends, and the first is the default at any priority."""
-    with control("backends can be registered"):
-        started = register_cpu_clients(low=-5, high=500, other=1)
+    started = register_cpu_clients(low=-5, high=500, other=1)
 
     for listed in itertools.permutations(["low", "high", "other"], count):
         restart_with(",".join(listed))
         started.clear()
         default = jax.devices()[0].client
-        assert set(started) == set(listed), f"{listed} started {list(started)}"
-        assert default is started[listed[0]], f"the first of {listed} is not the default"
-        assert all(jax.devices(name)[0].client is started[name] for name in listed), "a name finds another"
-        assert isinstance(error_of(jax.devices, "cpu"), RuntimeError), "a backend that is not listed answers"
-    assert jax.jit(lambda x: x * 1)(ROW).device.client is default, "a jit ran on another backend"
+        with subcase(f"{listed} started"):
+            assert set(started) == set(listed), f"{listed} started {list(started)}"
+        with subcase(f"{listed} default"):
+            assert default is started[listed[0]], f"the first of {listed} is not the default"
+        with subcase(f"{listed} names"):
+            assert all(jax.devices(name)[0].client is started[name] for name in listed), (
+                "a name finds another"
+            )
+        with subcase(f"{listed} unlisted"):
+            assert isinstance(error_of(jax.devices, "cpu"), RuntimeError), (
+                "a backend that is not listed answers"
+            )
+    default = jax.devices()[0].client
+    with subcase("jit"):
+        assert jax.jit(lambda x: x * 1)(ROW).device.client is default, "a jit ran on another backend"
 
 
 @law(
@@ -55,7 +65,7 @@ def test_a_listed_platform_that_cannot_start_is_an_error(bad):
         restart_with("cpu")
         jax.devices()
 
-    for platforms in (bad, f"{bad},cpu", f"cpu,{bad}"):
+    for platforms in subcases((bad, f"{bad},cpu", f"cpu,{bad}")):
         restart_with(platforms)
         error = error_of(jax.devices)
         assert isinstance(error, RuntimeError) and bad in str(error), f"{platforms} gave {error!r}"
@@ -86,13 +96,23 @@ def test_a_backend_argument_selects_that_backend(default):
         clients = {name: jax.devices(name)[0].client for name in ("cpu", "second")}
         assert clients["cpu"] is not clients["second"], "they are one"
 
-    for backend, client in [(None, clients[default]), *clients.items(), *zip(*[clients.values()] * 2)]:
+    ways = {"default": (None, clients[default])}
+    for name, client in clients.items():
+        ways[f"{name} by name"] = name, client
+        ways[f"{name} by client"] = client, client
+    for way in subcases(ways):
+        backend, client = ways[way]
         want = client.devices()
-        assert jax.devices(backend) == jax.local_devices(backend=backend) == want, f"wrong list for {backend}"
-        assert jax.device_count(backend) == jax.local_device_count(backend) == len(want), "wrong count"
-    for function in (jax.devices, jax.device_count, jax.local_device_count, jax.process_index):
+        with subcase("list"):
+            assert jax.devices(backend) == jax.local_devices(backend=backend) == want, (
+                f"wrong list for {backend}"
+            )
+        with subcase("count"):
+            assert jax.device_count(backend) == jax.local_device_count(backend) == len(want), "wrong count"
+    for function in subcases((jax.devices, jax.device_count, jax.local_device_count, jax.process_index)):
         assert isinstance(error_of(function, "made_up"), RuntimeError), f"{function.__name__} took any name"
-    assert isinstance(error_of(jax.local_devices, 1), ValueError), "an absent process has devices"
+    with subcase("absent process"):
+        assert isinstance(error_of(jax.local_devices, 1), ValueError), "an absent process has devices"
 
 
 @law(
@@ -104,9 +124,8 @@ def test_a_backend_argument_selects_that_backend(default):
 )
 def test_num_cpu_devices_beats_the_flag(count):
     """The CPU has `jax_num_cpu_devices` devices, or as many as XLA's flag says if that option is not set."""
-    with control("the option can be set before the backend starts"):
-        jax.config.update("jax_num_cpu_devices", 4)
-        jax.config.update("jax_num_cpu_devices", count or -1)
+    jax.config.update("jax_num_cpu_devices", 4)
+    jax.config.update("jax_num_cpu_devices", count or -1)
 
     ids = [device.id for device in jax.devices()]
 
@@ -125,15 +144,16 @@ def test_num_cpu_devices_beats_the_flag(count):
 )
 def test_a_started_backend_refuses_only_a_new_device_count(value):
     """After the backend has started, `jax_num_cpu_devices` may be set to the value it has and to no other."""
-    with control("the backend starts"):
-        jax.config.update("jax_num_cpu_devices", 3)
-        jax.devices()
+    jax.config.update("jax_num_cpu_devices", 3)
+    jax.devices()
 
-    for count in [3] if value == "same" else [2, 4, 1, -1]:
+    for count in subcases([3] if value == "same" else [2, 4, 1, -1]):
         error = error_of(jax.config.update, "jax_num_cpu_devices", count)
-        assert isinstance(error, RuntimeError) == (value == "other"), (
-            f"setting {count} after 3 gave {error!r}"
-        )
-        assert jax.config.jax_num_cpu_devices == jax.device_count() == 3, (
-            "the option and the backend disagree"
-        )
+        with subcase("refusal"):
+            assert isinstance(error, RuntimeError) == (value == "other"), (
+                f"setting {count} after 3 gave {error!r}"
+            )
+        with subcase("count"):
+            assert jax.config.jax_num_cpu_devices == jax.device_count() == 3, (
+                "the option and the backend disagree"
+            )

@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated, swept
 from jaxconform.kit.control import control
@@ -48,41 +49,53 @@ def two_values(context):
 @law(SOURCE, context=swept(context_names()))
 def test_a_context_restores_what_it_changed(context):
     """A context sets its own option alone, and puts back the earlier value on any exit, at any depth."""
-    manager, option = getattr(jax, context), option_of(context)
-    with control("the option has two values"):
-        before, (old, new) = jax.config.values, two_values(context)
+    manager = getattr(jax, context)
+    option = option_of(context)
+    before = jax.config.values
+    old, new = two_values(context)
 
     with manager(new):
-        assert jax.config.values == {**before, option: new}, "the context did not set just its option"
+        with subcase("outer"):
+            assert jax.config.values == {**before, option: new}, "the context did not set just its option"
         for inner in (old, new):
             with contextlib.suppress(KeyboardInterrupt), manager(inner):
-                assert jax.config.values[option] == inner, "the inner context lost to the outer one"
+                with subcase("inner"):
+                    assert jax.config.values[option] == inner, "the inner context lost to the outer one"
                 raise KeyboardInterrupt
-            assert jax.config.values[option] == new, "an exception left the inner value"
+            with subcase("exception"):
+                assert jax.config.values[option] == new, "an exception left the inner value"
             with manager(inner), manager(new):
                 pass
-            assert jax.config.values[option] == new, "the outer value was not put back"
-    assert jax.config.values == before, "the first value was not put back"
+            with subcase("nested"):
+                assert jax.config.values[option] == new, "the outer value was not put back"
+    with subcase("after"):
+        assert jax.config.values == before, "the first value was not put back"
 
 
 @law(SOURCE, context=swept(context_names()))
 def test_a_context_is_local_to_its_thread(context):
     """A context hides the global value from its own thread alone, and only until it ends."""
-    manager, option = getattr(jax, context), option_of(context)
+    manager = getattr(jax, context)
+    option = option_of(context)
     read = lambda: jax.config.values[option]
-    with control("the option has two values"):
-        old, new = two_values(context)
+    old, new = two_values(context)
 
     with ThreadPoolExecutor(1) as other:
         with manager(new):
-            assert other.submit(read).result() == old, "another thread sees the context"
+            elsewhere = other.submit(read).result()
+        with subcase("other thread"):
+            assert elsewhere == old, "another thread sees the context"
         with manager(old):
             jax.config.update(option, new)
-            assert read() == old, "an update beat the context"
-            assert other.submit(read).result() == new, "another thread does not see the update"
-    assert read() == new, "the context undid an update"
+            with subcase("update in context"):
+                assert read() == old, "an update beat the context"
+            with subcase("update in other thread"):
+                assert other.submit(read).result() == new, "another thread does not see the update"
+    with subcase("after context"):
+        assert read() == new, "the context undid an update"
     jax.config.update(option, old)
-    assert read() == old, "the context still hides the global value"
+    with subcase("later update"):
+        assert read() == old, "the context still hides the global value"
 
 
 @law(
@@ -91,29 +104,33 @@ def test_a_context_is_local_to_its_thread(context):
 def test_a_context_works_as_a_decorator(context):
     """As a decorator, a context holds during each call, recursive ones too, and not between calls."""
     option = option_of(context)
-    with control("the option has two values"):
-        old, new = two_values(context)
+    old, new = two_values(context)
 
     @getattr(jax, context)(new)
     def descend(depth):
         return [*(descend(depth - 1) if depth else []), jax.config.values[option]]
 
-    for depth in (0, 2):
-        assert jax.config.values[option] == old, "the value is set outside a call"
-        assert descend(depth) == [new] * (depth + 1), "the value is not set during a call"
-    assert jax.config.values[option] == old, "the value stayed after a recursive call"
+    for depth, call in [(0, "plain"), (2, "recursive")]:
+        with subcase(f"before a {call} call"):
+            assert jax.config.values[option] == old, "the value is set outside a call"
+        seen = descend(depth)
+        with subcase(f"in a {call} call"):
+            assert seen == [new] * (depth + 1), "the value is not set during a call"
+    with subcase("after a recursive call"):
+        assert jax.config.values[option] == old, "the value stayed after a recursive call"
 
 
 @law(SOURCE, context=["numpy_rank_promotion", "default_matmul_precision", "default_device", "transfer_guard"])
 def test_a_context_refuses_an_invalid_value(context):
     """A context with an invalid value raises before its body, and changes nothing."""
-    with control("the options can be read"):
-        before = jax.config.values
+    before = jax.config.values
 
     with contextlib.ExitStack() as stack:
         error = error_of(lambda: stack.enter_context(getattr(jax, context)("no_such_choice")))
-        assert isinstance(error, ValueError), f"an invalid value gave {error!r}"
-        assert jax.config.values == before, "the refused value was stored"
+        with subcase("error"):
+            assert isinstance(error, ValueError), f"an invalid value gave {error!r}"
+        with subcase("nothing stored"):
+            assert jax.config.values == before, "the refused value was stored"
 
 
 @law(
@@ -126,23 +143,35 @@ def test_a_context_refuses_an_invalid_value(context):
 )
 def test_an_option_acts_just_while_it_is_set(context):
     """An option acts as the innermost context says, or as the last update says outside all contexts."""
-    manager, (off, on, acts) = getattr(jax, context), EFFECTS[context]
+    manager = getattr(jax, context)
+    off, on, acts = EFFECTS[context]
     with control("the option does not act by default"):
         assert not acts(), "it does"
 
     for value in (on, off):
         jax.config.update(f"jax_{context}", value)
-        assert bool(acts()) == (value == on), f"an update to {value} had no effect"
+        acted = bool(acts())
+        with subcase(f"update to {value}"):
+            assert acted == (value == on), f"an update to {value} had no effect"
     for outer, inner in ((on, off), (off, on)):
         with manager(outer):
             with manager(inner):
-                assert bool(acts()) == (inner == on), f"{inner} inside {outer} had no effect"
-            assert bool(acts()) == (outer == on), f"{outer} was not back after {inner}"
-        assert not acts(), f"the option acts after a context with {outer}"
+                inside = bool(acts())
+            between = bool(acts())
+        outside = bool(acts())
+        with subcase(f"{inner} inside {outer}"):
+            assert inside == (inner == on), f"{inner} inside {outer} had no effect"
+        with subcase(f"back to {outer}"):
+            assert between == (outer == on), f"{outer} was not back after {inner}"
+        with subcase(f"after {outer}"):
+            assert not outside, f"the option acts after a context with {outer}"
     jax.config.update(f"jax_{context}", on)
     with manager(off):
-        assert not acts(), "the update beat the context"
-    assert acts(), "the updated value does not act after a context"
+        inside = bool(acts())
+    with subcase("context over update"):
+        assert not inside, "the update beat the context"
+    with subcase("update after context"):
+        assert acts(), "the updated value does not act after a context"
 
 
 @law(stated("https://docs.jax.dev/en/latest/transfer_guard.html"), isolation="fresh")
@@ -150,15 +179,18 @@ def test_the_transfer_guard_sets_all_three_directions():
     """`transfer_guard` sets the guard of each direction, and puts back what each one had."""
     names = [f"jax_transfer_guard_{way}" for way in ("host_to_device", "device_to_device", "device_to_host")]
     read = lambda: [jax.config.values[name] for name in names]
-    with control("the directions can differ"):
-        for name, level in zip(names, ["log", "allow", "log_explicit"]):
-            jax.config.update(name, level)
+    for name, level in zip(names, ["log", "allow", "log_explicit"]):
+        jax.config.update(name, level)
 
     with jax.transfer_guard("disallow"):
-        assert read() == ["disallow"] * 3, f"the context gave {read()}"
-    assert read() == ["log", "allow", "log_explicit"], f"the context left {read()}"
+        inside = read()
+    with subcase("context"):
+        assert inside == ["disallow"] * 3, f"the context gave {inside}"
+    with subcase("after context"):
+        assert read() == ["log", "allow", "log_explicit"], f"the context left {read()}"
     jax.config.update("jax_transfer_guard", "log")
-    assert read() == ["log"] * 3, f"the update gave {read()}"
+    with subcase("update"):
+        assert read() == ["log"] * 3, f"the update gave {read()}"
 
 
 @law(CONFIG, route=["jit", "compile"])
@@ -171,14 +203,18 @@ def test_log_compiles_reports_each_compilation(route):
 
         with unittest.TestCase().assertLogs("jax", "WARNING") as logs, jax.log_compiles(enabled):
             logging.getLogger("jax").warning("start")
-            jax.jit(watched)(ROW) if route == "jit" else jax.jit(watched).lower(ROW).compile()
+            if route == "jit":
+                jax.jit(watched)(ROW)
+            else:
+                jax.jit(watched).lower(ROW).compile()
         return [line for line in logs.output if "watched" in line]
 
-    with control("the log can be read"):
-        quiet = warnings(False)
+    quiet = warnings(False)
 
-    assert not quiet, f"logged while off: {quiet}"
-    assert any("compilation" in line for line in warnings(True)), "the compilation was not logged"
+    with subcase("off"):
+        assert not quiet, f"logged while off: {quiet}"
+    with subcase("on"):
+        assert any("compilation" in line for line in warnings(True)), "the compilation was not logged"
 
 
 @law(CONFIG, config={"jax_dump_ir_to": ""})
@@ -186,8 +222,7 @@ def test_dump_ir_to_writes_each_module_while_it_is_set():
     """With `jax_dump_ir_to` set, each compiled module is written to a file of its own in that folder."""
     folder = tempfile.mkdtemp()
     compile_one = lambda: jax.jit(lambda x: x * 1).lower(ROW).compile()
-    with control("the program compiles"):
-        compile_one()
+    compile_one()
 
     jax.config.update("jax_dump_ir_to", folder)
     compile_one()
@@ -196,5 +231,7 @@ def test_dump_ir_to_writes_each_module_while_it_is_set():
     compile_one()
 
     dumps = list(pathlib.Path(folder).glob("*compile.mlir"))
-    assert len(dumps) == 2, f"two compilations left {dumps}"
-    assert all("stablehlo.multiply" in dump.read_text() for dump in dumps), "a dump lacks the program"
+    with subcase("count"):
+        assert len(dumps) == 2, f"two compilations left {dumps}"
+    with subcase("contents"):
+        assert all("stablehlo.multiply" in dump.read_text() for dump in dumps), "a dump lacks the program"

@@ -5,6 +5,7 @@ import enum
 import sys
 
 import jax
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
@@ -85,8 +86,8 @@ def test_an_invalid_environment_variable_stops_the_import():
 
     errors = " ".join(in_new_interpreter(import_errors, settings)).upper()
 
-    unnamed = [name for name, _ in settings if name not in errors]
-    assert not unnamed, f"no error names {unnamed}"
+    for name in subcases(dict(settings)):
+        assert name in errors, f"no error names {name}"
 
 
 def run_absl_app(arguments):
@@ -109,14 +110,12 @@ def test_an_absl_flag_sets_each_option(parser, truth):
     with control("there are options to change"):
         want = {name: value for name, value in other_values(1).items() if name.startswith("jax")}
         assert len(want) > 40, f"only {len(want)}"
-    flags = [
-        f"--{name}={value.name if isinstance(value, enum.Enum) else value}" for name, value in want.items()
-    ]
-    if truth == "bare":
-        flags = [
-            f"--{'' if v else 'no'}{n}" if isinstance(v, bool) else f
-            for f, (n, v) in zip(flags, want.items())
-        ]
+    flags = []
+    for name, value in want.items():
+        if truth == "bare" and isinstance(value, bool):
+            flags.append(f"--{name}" if value else f"--no{name}")
+        else:
+            flags.append(f"--{name}={value.name if isinstance(value, enum.Enum) else value}")
 
     if parser == "parse_flags_with_absl":
         sys.argv = ["program", *flags]
@@ -134,15 +133,14 @@ def test_only_flags_that_are_given_override_earlier_updates(when):
     """Parsing sets the options whose flags are given, even to their defaults, and leaves the others alone."""
     if when == "after":
         jax.config.config_with_absl()
-    with control("the options can be updated"):
-        for name, value in [
-            ("jax_debug_nans", True),
-            ("jax_debug_infs", True),
-            ("jax_random_seed_offset", 4),
-        ]:
-            jax.config.update(name, value)
-        jax.config.update("jax_xla_profile_version", 3)
-        before = jax.config.values
+    for name, value in [
+        ("jax_debug_nans", True),
+        ("jax_debug_infs", True),
+        ("jax_random_seed_offset", 4),
+    ]:
+        jax.config.update(name, value)
+    jax.config.update("jax_xla_profile_version", 3)
+    before = jax.config.values
     if when == "before":
         jax.config.config_with_absl()
 
@@ -160,27 +158,34 @@ def test_flag_parsing_takes_only_what_is_meant_for_jax():
     sys.argv = ["program", "file", "--other=1", "--jax_unknown", "--jax_debug_nans", "--", "--jax_debug_infs"]
 
     jax.config.parse_flags_with_absl()
-    assert jax.config.jax_debug_nans, "a flag after other arguments was ignored"
-    assert not jax.config.jax_debug_infs, "a flag after -- was parsed"
+    with subcase("other arguments"):
+        assert jax.config.jax_debug_nans, "a flag after other arguments was ignored"
+    with subcase("after --"):
+        assert not jax.config.jax_debug_infs, "a flag after -- was parsed"
     jax.config.update("jax_debug_nans", False)
     jax.config.parse_flags_with_absl()
-    assert not jax.config.jax_debug_nans, "a second call undid an update"
+    with subcase("second call"):
+        assert not jax.config.jax_debug_nans, "a second call undid an update"
 
 
 @law(CONFIG, isolation="fresh")
 def test_an_update_sets_its_own_option_alone():
     """`jax.config.update` sets the option that it names and no other, and can set it back."""
     with control("there are options to change"):
-        before, want = jax.config.values, other_values(0)
+        before = jax.config.values
+        want = other_values(0)
         assert len(want) > 40, f"only {len(want)}"
 
     for name, value in want.items():
         jax.config.update(name, value)
         changed = {key: now for key, now in jax.config.values.items() if now != before[key]}
-        assert changed == {name: value}, f"updating {name} changed {changed}"
-        assert getattr(jax.config, name, value) == value, f"the attribute {name} disagrees"
+        with subcase(f"{name} alone"):
+            assert changed == {name: value}, f"updating {name} changed {changed}"
+        with subcase(f"{name} attribute"):
+            assert getattr(jax.config, name, value) == value, f"the attribute {name} disagrees"
         jax.config.update(name, before[name])
-        assert jax.config.values == before, f"{name} could not be set back"
+        with subcase(f"{name} set back"):
+            assert jax.config.values == before, f"{name} could not be set back"
 
 
 @law(invariant("A refused value is not stored"), isolation="fresh")
@@ -204,5 +209,7 @@ def test_an_invalid_update_raises_and_changes_nothing():
         if not isinstance(error_of(jax.config.update, name, value), ValueError | TypeError | AttributeError):
             accepted.add(name)
             before = jax.config.values
-        assert jax.config.values == before, f"the refused {name}={value!r} left a trace"
-    assert not accepted, f"invalid values accepted: {' '.join(sorted(accepted))}"
+        with subcase("no trace"):
+            assert jax.config.values == before, f"the refused {name}={value!r} left a trace"
+    with subcase("refused"):
+        assert not accepted, f"invalid values accepted: {' '.join(sorted(accepted))}"

@@ -6,6 +6,7 @@ import tempfile
 
 import jax
 import numpy as np
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
@@ -49,15 +50,18 @@ def test_the_cuda_data_dir_chooses_ptxas_by_every_route(route, target):
 )
 def test_a_cuda_option_beats_its_flag_for_one_compilation(route, flag, target):
     """An option that ptxas sees overrides `XLA_FLAGS` for its own compilation, and not for the next."""
-    option, toolkit = "xla_gpu_disable_gpuasm_optimizations", logging_toolkit()
+    option = "xla_gpu_disable_gpuasm_optimizations"
+    toolkit = logging_toolkit()
     os.environ["XLA_FLAGS"] = f"--xla_gpu_cuda_data_dir={toolkit} --{option}={str(flag).lower()}"
     ROUTES[route](on_described_gpu(), {"xla_gpu_cuda_data_dir": str(toolkit), option: not flag})
     jax.jit(jax.lax.cos).lower(on_described_gpu()).compile({"xla_gpu_cuda_data_dir": str(toolkit)})
     runs = ["-O0" in arguments for arguments in assembled(toolkit)]
     with control("ptxas runs for both programs"):
         assert len(runs) >= 2, f"it ran {len(runs)} times"
-    assert runs[0] != flag, "the option did not reach ptxas"
-    assert runs[-1] == flag, "the option outlived its compilation"
+    with subcase("own compilation"):
+        assert runs[0] != flag, "the option did not reach ptxas"
+    with subcase("next compilation"):
+        assert runs[-1] == flag, "the option outlived its compilation"
 
 
 @law(invariant("An option that is accepted must not vanish."), route=list(ROUTES), **ANY_CUDA)

@@ -5,6 +5,7 @@ import itertools
 import jax
 import jax.extend.backend
 import numpy as np
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.clients import register_cpu_clients
@@ -35,7 +36,8 @@ MAKERS = {
 )
 def test_uncommitted_work_goes_to_the_default_device(maker, setter):
     """Work on uncommitted values goes to the present default device, and its result stays uncommitted."""
-    copy, (home, away) = jax.jit(lambda x: x * 1), jax.devices()[:2]
+    copy = jax.jit(lambda x: x * 1)
+    home, away = jax.devices()[:2]
     with control("work starts on the first device"):
         assert MAKERS[maker](copy).devices() == {home}, "it does not"
 
@@ -46,14 +48,20 @@ def test_uncommitted_work_goes_to_the_default_device(maker, setter):
         else:
             with jax.default_device(device):
                 result = MAKERS[maker](copy)
-        assert result.devices() == {device or home}, f"with the default {device} it is on {result.devices()}"
-    assert not error_of(jax.lax.add, result, jax.device_put(np.asarray(result), home)), "it is committed"
+        with subcase("device"):
+            assert result.devices() == {device or home}, (
+                f"with the default {device} it is on {result.devices()}"
+            )
+    with subcase("uncommitted"):
+        assert not error_of(jax.lax.add, result, jax.device_put(np.asarray(result), home)), "it is committed"
 
 
 @law(invariant("A default yields to a choice"), needs=[has.devices(2)], chosen=["argument", "out_shardings"])
 def test_a_chosen_device_beats_the_default_device(chosen):
     """A committed argument or an output sharding decides the device, whatever the default is."""
-    for target, default in itertools.permutations(jax.devices()[:2]):
+    for target, default in subcases(
+        itertools.permutations(jax.devices()[:2]), name=lambda pair: f"device {pair[0].id}"
+    ):
         sharding = jax.sharding.SingleDeviceSharding(target)
         x = jax.device_put(ROW, target) if chosen == "argument" else ROW
         copy = (
@@ -65,10 +73,12 @@ def test_a_chosen_device_beats_the_default_device(chosen):
             assert copy(x).devices() == {target}, "it is not"
 
         with jax.default_device(default):
-            assert copy(x).devices() == {target}, "the default device beat the choice"
-            assert copy.lower(x).compile()(x).devices() == {target}, (
-                "the default device beat it ahead of time"
-            )
+            with subcase("call"):
+                assert copy(x).devices() == {target}, "the default device beat the choice"
+            with subcase("ahead of time"):
+                assert copy.lower(x).compile()(x).devices() == {target}, (
+                    "the default device beat it ahead of time"
+                )
 
 
 @law(
@@ -86,6 +96,7 @@ def test_a_platform_name_may_be_the_default_device():
         assert copy(ROW).device.client is started["second"], "it is not"
 
     with jax.default_device("cpu"):
-        for name, make in MAKERS.items():
+        for name, make in subcases(MAKERS.items()):
             assert make(copy).devices() == {jax.devices("cpu")[0]}, f"{name} ignored the default device"
-    assert copy(ROW).device.client is started["second"], "the default device stayed"
+    with subcase("afterwards"):
+        assert copy(ROW).device.client is started["second"], "the default device stayed"

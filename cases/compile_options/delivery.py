@@ -9,6 +9,7 @@ from jax.experimental import io_callback
 from jax.experimental.pjit import pjit
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.compiler_options import (
@@ -113,8 +114,10 @@ def test_a_profile_arrives_in_its_own_field(route):
 
     got = request_for(ROUTES[route], {"fdo_profile": b"\0profile", **STRICT})
 
-    assert fields(got)["fdo_profile"] == b"\0profile", "the profile did not arrive"
-    assert dict(got.env_option_overrides) == STRICT, "the other options changed"
+    with subcase("profile"):
+        assert fields(got)["fdo_profile"] == b"\0profile", "the profile did not arrive"
+    with subcase("other options"):
+        assert dict(got.env_option_overrides) == STRICT, "the other options changed"
 
 
 @law(
@@ -156,12 +159,13 @@ def test_options_combine_with_every_other_argument_of_jit(kind, devices):
 def test_config_options_reach_the_compiler(option, route):
     """A compiler setting in `jax.config` reaches the compiler, with or without other options."""
     _, name, want = SETTINGS[option]
-    with control("compilations are seen"):
-        requests = [request_for(ROUTES[route], options) for options in (None, STRICT)]
+    requests = [request_for(ROUTES[route], options) for options in (None, STRICT)]
 
-    got = [fields(request)[name] for request in requests]
-
-    assert got == [want, want], f"{name} is {got} without and with compiler_options, not {want}"
+    plain, beside = (fields(request)[name] for request in requests)
+    with subcase("alone"):
+        assert plain == want, f"{name} is {plain} without compiler_options, not {want}"
+    with subcase("beside options"):
+        assert beside == want, f"{name} is {beside} with compiler_options, not {want}"
 
 
 @law(
@@ -173,14 +177,15 @@ def test_config_options_reach_the_compiler(option, route):
 )
 def test_an_effort_option_beats_its_config_option(option, route):
     """An effort that is given per compilation replaces that of `jax.config`, and changes no other."""
-    with control("the efforts can be read"):
-        base = fields(request_for(ROUTES[route], None))
+    base = fields(request_for(ROUTES[route], None))
 
-    for value in EFFORTS[option][1]:
+    for value in subcases(EFFORTS[option][1]):
         request = request_for(ROUTES[route], {option: value, **STRICT})
         changed = dict(fields(request).items() - base.items())
-        assert changed == {option: value}, f"{option}={value} changed {changed}"
-        assert dict(request.env_option_overrides) == STRICT, "the other options changed"
+        with subcase("effort"):
+            assert changed == {option: value}, f"{option}={value} changed {changed}"
+        with subcase("other options"):
+            assert dict(request.env_option_overrides) == STRICT, "the other options changed"
 
 
 @law(
@@ -194,7 +199,9 @@ def test_an_effort_level_may_be_given_by_name(option, route):
     with control("the level can be read"):
         assert option in fields(request_for(ROUTES[route], None)), "it cannot"
 
-    for level in (jax.CompilerEffortLevel.O0, jax.CompilerEffortLevel.O3):
+    for level in subcases(
+        (jax.CompilerEffortLevel.O0, jax.CompilerEffortLevel.O3), name=lambda level: level.name
+    ):
         got = [fields(request_for(ROUTES[route], {option: given}))[option] for given in (level, level.name)]
         assert got == [level.value] * 2, f"{level} arrived as {got}"
 
@@ -215,8 +222,10 @@ def test_the_compiler_gets_the_devices_of_the_mesh_in_order(shape, options):
         [request] = seen
 
     ids = re.findall(r"Computation ?\d+(?:: |\{)(\d+)", repr(request.device_assignment))
-    assert (request.num_replicas, request.num_partitions) == (1, mesh.size), "the counts are wrong"
-    assert [int(n) for n in ids] == [d.id for d in mesh.devices.flat], f"the devices are {ids}"
+    with subcase("counts"):
+        assert (request.num_replicas, request.num_partitions) == (1, mesh.size), "the counts are wrong"
+    with subcase("devices"):
+        assert [int(n) for n in ids] == [d.id for d in mesh.devices.flat], f"the devices are {ids}"
 
 
 @law(

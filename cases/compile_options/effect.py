@@ -7,6 +7,7 @@ import tempfile
 
 import jax
 import numpy as np
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import use_persistent_cache
@@ -70,11 +71,11 @@ def test_an_option_has_the_same_effect_by_every_route(option, routes):
 def test_options_override_only_the_flags_that_they_name(flag):
     """A per-compilation option beats `XLA_FLAGS`, and other options leave the flag in force."""
     result = lambda options: first(jax.jit(new_probe()).lower(INEXACT).compile(options)(INEXACT))
-    with control("the program runs under the flag"):
-        flagged = result(None)
+    flagged = result(None)
 
-    assert result({KEY: not flag}) != flagged, "the flag beat the option"
-    for options in ({}, {KEY: flag}, {"xla_embed_ir_in_executable": True}, None):
+    with subcase("named"):
+        assert result({KEY: not flag}) != flagged, "the flag beat the option"
+    for options in subcases(({}, {KEY: flag}, {"xla_embed_ir_in_executable": True}, None)):
         assert result(options) == flagged, f"the flag was lost with the options {options}"
 
 
@@ -93,8 +94,12 @@ def test_compile_options_are_laid_over_those_of_jit(on_jit):
 
     for options in ({KEY: not on_jit}, None, {}, {"xla_embed_ir_in_executable": True}, {KEY: not on_jit}):
         got = first(lowered.compile(options)(INEXACT))
-        assert got == want[(options or {}).get(KEY, on_jit)], f"the wrong value won with compile({options})"
-    assert first(jitted(INEXACT)) == want[on_jit], "compile changed the options of the jit"
+        with subcase(f"compile({options})"):
+            assert got == want[(options or {}).get(KEY, on_jit)], (
+                f"the wrong value won with compile({options})"
+            )
+    with subcase("jit"):
+        assert first(jitted(INEXACT)) == want[on_jit], "compile changed the options of the jit"
 
 
 SHARED = {
@@ -117,8 +122,7 @@ SHARED = {
 )
 def test_options_affect_their_own_compilation_alone(shared, order):
     """Compilations of one function or one `Lowered` each follow their own options, in any order."""
-    with control("the program runs without options"):
-        default = usual_result()
+    default = usual_result()
     probe = new_probe()
     lowered = jax.jit(probe).lower(INEXACT)
 
@@ -133,8 +137,7 @@ def test_options_affect_their_own_compilation_alone(shared, order):
 def test_options_take_effect_with_the_persistent_cache_on(route):
     """With the persistent cache on, a new function follows its own options, whatever is on disk."""
     use_persistent_cache()
-    with control("the program runs without options"):
-        default = first(jax.jit(new_probe())(INEXACT))
+    default = first(jax.jit(new_probe())(INEXACT))
 
     for value in (False, True, False, True):
         got = first(ROUTES[route](new_probe(), INEXACT, {"xla_dump_max_hlo_modules": 5, KEY: value})(INEXACT))
@@ -144,15 +147,19 @@ def test_options_take_effect_with_the_persistent_cache_on(route):
 @law(GUIDE, needs=[JIT_OPTIONS])
 def test_options_of_a_jit_hold_for_each_of_its_compilations():
     """A jit compiles with its options again for a new shape, and after its caches were cleared."""
-    with control("the program runs without options"):
-        default = usual_result()
+    default = usual_result()
     jitted = jax.jit(new_probe(), compiler_options=STRICT)
 
-    for x in (INEXACT, INEXACT[0], jax.device_put(INEXACT, jax.devices()[-1])):
-        assert first(jitted(x)) != default, f"the options were lost for the shape {x.shape}"
+    arguments = {"first": INEXACT, "shape": INEXACT[0], "device": jax.device_put(INEXACT, jax.devices()[-1])}
+    for change, x in arguments.items():
+        got = first(jitted(x))
+        with subcase(change):
+            assert got != default, f"the options were lost for the shape {x.shape}"
     jitted.clear_cache()
-    assert first(jitted(INEXACT)) != default, "the options were lost with the cache"
-    assert first(jitted.trace(INEXACT).lower().compile()(INEXACT)) != default, "trace lost the options"
+    with subcase("cleared"):
+        assert first(jitted(INEXACT)) != default, "the options were lost with the cache"
+    with subcase("traced"):
+        assert first(jitted.trace(INEXACT).lower().compile()(INEXACT)) != default, "trace lost the options"
 
 
 @law(
@@ -162,31 +169,37 @@ def test_options_of_a_jit_hold_for_each_of_its_compilations():
 )
 def test_the_dict_of_options_stays_the_callers(route):
     """JAX neither changes the dict of options nor follows later changes to it."""
-    with control("the program runs without options"):
-        default = usual_result()
+    default = usual_result()
     given = dict(STRICT) if route == "pmap" else {**STRICT, "fdo_profile": b""}
     if "jax_optimization_level" in jax.config.values:
         given["optimization_level"] = 29
-    options, probe = dict(given), new_probe()
+    options = dict(given)
+    probe = new_probe()
 
     ROUTES[route](new_copy(), INEXACT, options)(INEXACT)
-    assert options == given, f"the caller's dict became {options}"
+    with subcase("unchanged"):
+        assert options == given, f"the caller's dict became {options}"
     earlier = ROUTES[route](probe, INEXACT, options)
     options[KEY] = True
-    assert first(ROUTES[route](probe, INEXACT, options)(INEXACT)) == default, "the dict was not read again"
-    assert first(earlier(INEXACT)) != default, "a later change to the dict took effect"
+    later = first(ROUTES[route](probe, INEXACT, options)(INEXACT))
+    with subcase("read again"):
+        assert later == default, "the dict was not read again"
+    with subcase("not followed"):
+        assert first(earlier(INEXACT)) != default, "a later change to the dict took effect"
 
 
 @law(GUIDE, needs=[JIT_OPTIONS.when(route=["jit", "jit_lowered"])], route=list(ROUTES))
 def test_a_dump_goes_to_the_folder_of_its_own_compilation(route):
     """`xla_dump_to` dumps a function that was compiled before, and no later one."""
-    probe, folders = new_copy(), [tempfile.mkdtemp(), tempfile.mkdtemp()]
-    with control("the program runs without options"):
-        ROUTES[route](probe, INEXACT, None)(INEXACT)
+    probe = new_copy()
+    folders = [tempfile.mkdtemp(), tempfile.mkdtemp()]
+    ROUTES[route](probe, INEXACT, None)(INEXACT)
 
     for folder in folders:
         ROUTES[route](probe, INEXACT, {"xla_dump_to": folder})(INEXACT)
-        assert os.listdir(folder), "nothing was dumped"
+        with subcase("own folder"):
+            assert os.listdir(folder), "nothing was dumped"
     before = [os.listdir(folder) for folder in folders]
     np.asarray(jax.jit(new_copy())(INEXACT))
-    assert [os.listdir(folder) for folder in folders] == before, "another compilation was dumped too"
+    with subcase("later compilation"):
+        assert [os.listdir(folder) for folder in folders] == before, "another compilation was dumped too"

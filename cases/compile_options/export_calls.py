@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import export
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
@@ -78,15 +79,17 @@ def test_serialization_keeps_every_field(program, platforms):
     """A deserialized `Exported` has the documented fields of the original."""
     jitted, args, kwargs = PROGRAMS[program]()
     checks = [export.DisabledSafetyCheck.custom_call("mine"), export.DisabledSafetyCheck.platform()]
-    with control("the program exports"):
-        chosen = {"platforms": ("cuda", "cpu")[:platforms], "disabled_checks": checks[:platforms]}
-        exported = export.export(jitted, **chosen)(*args, **kwargs)
+    chosen = {"platforms": ("cuda", "cpu")[:platforms], "disabled_checks": checks[:platforms]}
+    exported = export.export(jitted, **chosen)(*args, **kwargs)
 
     again = reloaded(exported)
 
-    assert (again.platforms, list(again.disabled_safety_checks)) == tuple(chosen.values()), "choices changed"
-    changed = [name for name in FIELDS if getattr(again, name) != getattr(exported, name)]
-    assert not changed, f"fields changed: {changed}"
+    with subcase("choices"):
+        assert (again.platforms, list(again.disabled_safety_checks)) == tuple(chosen.values()), (
+            "choices changed"
+        )
+    for name in subcases(FIELDS):
+        assert getattr(again, name) == getattr(exported, name), f"the field {name} changed"
 
 
 @law(
@@ -104,12 +107,14 @@ def test_serialization_keeps_every_dtype(family):
 
     again = reloaded(export.export(jitted)(*specs))
 
-    assert [(a.dtype, a.shape) for a in again.in_avals] == [(s.dtype, (2, 3)) for s in specs], (
-        "arguments changed"
-    )
-    assert [(a.dtype, a.shape) for a in again.out_avals] == [(s.dtype, (3, 2)) for s in specs], (
-        "results changed"
-    )
+    with subcase("arguments"):
+        assert [(a.dtype, a.shape) for a in again.in_avals] == [(s.dtype, (2, 3)) for s in specs], (
+            "arguments changed"
+        )
+    with subcase("results"):
+        assert [(a.dtype, a.shape) for a in again.out_avals] == [(s.dtype, (3, 2)) for s in specs], (
+            "results changed"
+        )
 
 
 @law(invariant("A weak type decides the dtype of later results"), needs=[SAVED], saved=[False, True])
@@ -135,7 +140,18 @@ def test_an_exported_function_refuses_another_type(position, saved):
         jax.eval_shape(exported.call, *args)
 
     x = args[0]
-    for wrong in (x[:1], x[:, :1], x.T, x[..., None], x[:, 0], x.astype("i4"), x.astype("f2"), [x]):
+    misfits = {
+        "rows": x[:1],
+        "columns": x[:, :1],
+        "transposed": x.T,
+        "higher rank": x[..., None],
+        "lower rank": x[:, 0],
+        "int32": x.astype("i4"),
+        "float16": x.astype("f2"),
+        "list": [x],
+    }
+    for misfit in subcases(misfits):
+        wrong = misfits[misfit]
         error = error_of(exported.call, *args[:position], wrong, *args[position + 1 :])
         assert isinstance(error, ValueError), f"{wrong!r} gave {error!r}"
 
@@ -145,15 +161,14 @@ def test_a_polymorphic_export_takes_just_the_shapes_that_fit(shapes, saved):
     """A function with symbolic shapes runs on each shape that fits them, and refuses the others."""
     symbolic, fitting, misfits = POLYMORPHIC[shapes]
     function = lambda x, y: x.T * x.shape[0] + y.shape[0]
-    with control("the program exports"):
-        specs = export.symbolic_args_specs(tuple(np.ones(shape, "f4") for shape in fitting[0]), symbolic)
-        exported = export.export(jax.jit(function))(*specs)
+    specs = export.symbolic_args_specs(tuple(np.ones(shape, "f4") for shape in fitting[0]), symbolic)
+    exported = export.export(jax.jit(function))(*specs)
     exported = reloaded(exported) if saved else exported
 
-    for pair in fitting:
+    for pair in subcases(fitting):
         args = [np.ones(shape, "f4") for shape in pair]
         np.testing.assert_array_equal(exported.call(*args), function(*args), strict=True)
-    for pair in misfits:
+    for pair in subcases(misfits):
         error = error_of(exported.call, *(np.ones(shape, "f4") for shape in pair))
         assert isinstance(error, ValueError), f"the shapes {pair} gave {error!r}"
 
@@ -173,25 +188,30 @@ def test_a_polymorphic_export_checks_its_constraints(saved):
 @law(EXPORT, needs=[FLATBUFFERS.when(order=[0, 1, 2])], slow=True, order=[None, 0, 1, 2])
 def test_an_export_has_as_many_derivatives_as_were_saved(order):
     """An `Exported` has the jit's derivatives up to `vjp_order`, and refuses the next."""
-    x, n, y = np.float32(4), np.int32(5), np.float32(3)
-    with control("the program exports"):
-        exported = export.export(jax.jit(lambda y, n, x: (y * n * x**3, n + 1)))(y, n, x)
+    x = np.float32(4)
+    n = np.int32(5)
+    y = np.float32(3)
+    exported = export.export(jax.jit(lambda y, n, x: (y * n * x**3, n + 1)))(y, n, x)
     exported = exported if order is None else export.deserialize(exported.serialize(vjp_order=order))
     function = lambda x: exported.call(y, n, x)[0]
 
-    assert exported.has_vjp() == (order != 0), "has_vjp is wrong"
+    with subcase("has_vjp"):
+        assert exported.has_vjp() == (order != 0), "has_vjp is wrong"
     for want in [720, 360][:order]:
         function = jax.grad(function)
-        assert function(x) == want, f"a derivative is {function(x)}, not {want}"
-    assert order is None or isinstance(error_of(jax.grad(function), x), ValueError), "one derivative too many"
+        with subcase("derivative"):
+            assert function(x) == want, f"a derivative is {function(x)}, not {want}"
+    with subcase("one too many"):
+        assert order is None or isinstance(error_of(jax.grad(function), x), ValueError), (
+            "one derivative too many"
+        )
 
 
 @law(EXPORT, needs=[FLATBUFFERS], isolation="fresh", slow=True)
 def test_an_export_runs_in_a_process_that_never_traced_it():
     """A serialized function that calls a linear algebra library runs in a new process."""
     matrix = np.float32([[4, 2], [2, 5]])
-    with control("the program exports"):
-        saved = in_fork(lambda: export.export(jax.jit(jnp.linalg.cholesky))(matrix).serialize())
+    saved = in_fork(lambda: export.export(jax.jit(jnp.linalg.cholesky))(matrix).serialize())
 
     got = export.deserialize(saved).call(matrix)
 
@@ -207,10 +227,8 @@ def test_the_calling_convention_is_the_configured_one():
     low = export.minimum_supported_calling_convention_version
     high = export.maximum_supported_calling_convention_version
     version = lambda: export.export(jax.jit(lambda x: -x))(ROW).calling_convention_version
-    with control("the program exports"):
-        version()
 
-    for wanted in range(low - 1, high + 2):
+    for wanted in subcases(range(low - 1, high + 2)):
         jax.config.update("jax_export_calling_convention_version", wanted)
         if low <= wanted <= high:
             assert version() == wanted, f"version {wanted} was not used"

@@ -53,8 +53,7 @@ def test_the_derivative_of_a_placed_export_can_be_saved(place, given):
     """An export is serialized with its derivative, wherever its argument and result are placed."""
     s = PLACES[place]()
     jitted = jax.jit(lambda x: -x, **(dict(in_shardings=s, out_shardings=s) if given == "shardings" else {}))
-    with control("the function is exported"):
-        exported = export.export(jitted)(jax.device_put(ROW, s))
+    exported = export.export(jitted)(jax.device_put(ROW, s))
     derivative = export.deserialize(exported.serialize(vjp_order=1)).vjp()
     assert derivative.nr_devices == exported.nr_devices, f"it is for {derivative.nr_devices} devices"
 
@@ -67,9 +66,8 @@ def test_the_derivative_of_a_placed_export_can_be_saved(place, given):
 def test_serialization_keeps_any_number_of_devices(count):
     """An export for an abstract mesh of any size comes back for that many devices."""
     sharding = NamedSharding(jax.sharding.AbstractMesh((count,), ("i",)), P("i"))
-    with control("the function is exported"):
-        x = jax.ShapeDtypeStruct((count,), "float32", sharding=sharding)
-        exported = export.export(jax.jit(lambda x: -x), platforms=["cpu"])(x)
+    x = jax.ShapeDtypeStruct((count,), "float32", sharding=sharding)
+    exported = export.export(jax.jit(lambda x: -x), platforms=["cpu"])(x)
     assert reloaded(exported).nr_devices == count, "the number of devices changed"
 
 
@@ -85,6 +83,5 @@ def test_serialization_keeps_registered_nodes(reads_leaves):
     jax.tree_util.register_pytree_node(box, lambda xs: (list(xs), None), build)
     how = dict(serialize_auxdata=lambda _: b"", deserialize_auxdata=lambda _: None)
     export.register_pytree_node_serialization(box, serialized_name=f"Box{id(box)}", **how)
-    with control("the function is exported"):
-        exported = export.export(jax.jit(lambda x: box([x, -x])))(ROW)
+    exported = export.export(jax.jit(lambda x: box([x, -x])))(ROW)
     assert reloaded(exported).out_tree == exported.out_tree, "the structure changed"

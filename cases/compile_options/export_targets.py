@@ -8,6 +8,7 @@ import numpy as np
 from jax import export
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.control import control
@@ -58,8 +59,12 @@ def test_a_multi_platform_export_takes_the_branch_of_its_platform(order, again, 
     if again:
         exported = export.export(jax.jit(exported.call), platforms=[names[n] for n in again])(ROW, ROW)
 
-    assert exported.platforms == tuple(names[n] for n in again or order), f"it is for {exported.platforms}"
-    np.testing.assert_array_equal(exported.call(ROW, ROW), ROW + 1, "another platform's branch ran")
+    with subcase("platforms"):
+        assert exported.platforms == tuple(names[n] for n in again or order), (
+            f"it is for {exported.platforms}"
+        )
+    with subcase("branch"):
+        np.testing.assert_array_equal(exported.call(ROW, ROW), ROW + 1, "another platform's branch ran")
 
 
 @law(EXPORT, needs=[SAVED], count=[1, 2], saved=[False, True])
@@ -71,12 +76,13 @@ def test_an_export_for_other_platforms_is_refused_unless_that_check_is_off(count
         result = export.export(jax.jit(lambda x: -x), platforms=others, disabled_checks=checks)(ROW)
         return reloaded(result) if saved else result
 
-    with control("the program exports"):
-        guarded = [exported(), exported(export.DisabledSafetyCheck.custom_call("mine"))]
+    guarded = [exported(), exported(export.DisabledSafetyCheck.custom_call("mine"))]
 
-    for function in guarded:
-        assert isinstance(error_of(function.call, ROW), ValueError), "it ran on another platform"
-    np.testing.assert_array_equal(exported(export.DisabledSafetyCheck.platform()).call(ROW), -ROW)
+    with subcase("refused"):
+        for function in guarded:
+            assert isinstance(error_of(function.call, ROW), ValueError), "it ran on another platform"
+    with subcase("check off"):
+        np.testing.assert_array_equal(exported(export.DisabledSafetyCheck.platform()).call(ROW), -ROW)
 
 
 @law(EXPORT, needs=[has.api("jax.ffi.ffi_call", "jax.extend.ffi.ffi_call")], inside=["main", "jit", "scan"])
@@ -90,12 +96,15 @@ def test_an_unstable_custom_call_is_exported_only_by_name(inside):
     with control("the program lowers"):
         jitted.lower(ROW)
 
-    assert attempt(export.DisabledSafetyCheck.custom_call("mine")) is None, "the switch had no effect"
-    for checks in (
-        [],
-        [export.DisabledSafetyCheck.custom_call("other")],
-        [export.DisabledSafetyCheck.platform()],
-    ):
+    with subcase("named"):
+        assert attempt(export.DisabledSafetyCheck.custom_call("mine")) is None, "the switch had no effect"
+    others = {
+        "no switch": [],
+        "another target": [export.DisabledSafetyCheck.custom_call("other")],
+        "platform switch": [export.DisabledSafetyCheck.platform()],
+    }
+    for name in subcases(others):
+        checks = others[name]
         assert isinstance(attempt(*checks), ValueError), f"it was exported with {checks}"
 
 
@@ -111,22 +120,22 @@ def test_an_unstable_custom_call_is_exported_only_by_name(inside):
 def test_an_export_keeps_its_shardings_on_other_devices(spec, axes, saved):
     """An export reports its shardings for any mesh of its shape, and runs on that mesh's devices."""
     mesh, other = (MESHES[axes]([2, 2], ["i", "j"], shift) for shift in (0, 1))
-    with control("the program exports"):
-        ins, out = (
-            (NamedSharding(mesh, P()), NamedSharding(mesh, P(*spec))),
-            NamedSharding(mesh, P(None, "i")),
-        )
-        jitted = jax.jit(lambda unused, x: x * 2, in_shardings=ins, out_shardings=out)
-        exported = export.export(jitted)(*jax.device_put((SQUARE, SQUARE), ins))
+    ins = (NamedSharding(mesh, P()), NamedSharding(mesh, P(*spec)))
+    out = NamedSharding(mesh, P(None, "i"))
+    jitted = jax.jit(lambda unused, x: x * 2, in_shardings=ins, out_shardings=out)
+    exported = export.export(jitted)(*jax.device_put((SQUARE, SQUARE), ins))
     exported = reloaded(exported) if saved else exported
 
     wanted = NamedSharding(other, P(*spec)), NamedSharding(other, P(None, "i"))
     reported = exported.in_shardings_jax(other)[1], exported.out_shardings_jax(other)[0]
-    assert exported.nr_devices == 4, f"it is for {exported.nr_devices} devices"
-    assert all(a.is_equivalent_to(b, 2) for a, b in zip(reported, wanted)), f"it reports {reported}"
-    got = exported.call(*jax.device_put((SQUARE, SQUARE), (NamedSharding(other, P()), wanted[0])))
-    np.testing.assert_array_equal(got, SQUARE * 2, "wrong values")
-    assert got.sharding.is_equivalent_to(wanted[1], 2), f"the result is on {got.sharding}"
+    with subcase("device count"):
+        assert exported.nr_devices == 4, f"it is for {exported.nr_devices} devices"
+    with subcase("reported"):
+        assert all(a.is_equivalent_to(b, 2) for a, b in zip(reported, wanted)), f"it reports {reported}"
+    with subcase("call"):
+        got = exported.call(*jax.device_put((SQUARE, SQUARE), (NamedSharding(other, P()), wanted[0])))
+        np.testing.assert_array_equal(got, SQUARE * 2, "wrong values")
+        assert got.sharding.is_equivalent_to(wanted[1], 2), f"the result is on {got.sharding}"
 
 
 @law(
@@ -137,11 +146,11 @@ def test_an_export_keeps_its_shardings_on_other_devices(spec, axes, saved):
 )
 def test_only_a_one_device_export_runs_on_another_number_of_devices(counts, saved):
     """An export for one device runs on any number of them, and any other export on its own number alone."""
-    place = lambda n: (
-        jax.device_put(SQUARE, NamedSharding(auto_mesh([n], ["i"]), P("i"))) if n > 1 else SQUARE
-    )
-    with control("the program exports"):
-        exported = export.export(jax.jit(lambda x: x * 2))(place(counts[0]))
+
+    def place(n):
+        return jax.device_put(SQUARE, NamedSharding(auto_mesh([n], ["i"]), P("i"))) if n > 1 else SQUARE
+
+    exported = export.export(jax.jit(lambda x: x * 2))(place(counts[0]))
     exported = reloaded(exported) if saved else exported
 
     if counts[0] == 1:
@@ -183,15 +192,19 @@ def test_an_export_keeps_memory_spaces(host, saved):
     kinds = ["device" if host == other else "pinned_host" for other in ("result", "argument")]
     source, target = (NamedSharding(Mesh(jax.devices()[:1], "i"), P(), memory_kind=kind) for kind in kinds)
     want = [jax.memory.Space.Device if kind == "device" else jax.memory.Space.Host for kind in kinds]
-    with control("the program exports"):
-        x = jax.device_put(ROW, source)
-        exported = export.export(jax.jit(lambda v: v, out_shardings=target))(x)
+    x = jax.device_put(ROW, source)
+    exported = export.export(jax.jit(lambda v: v, out_shardings=target))(x)
     exported = reloaded(exported) if saved else exported
 
     got = [aval.memory_space for aval in (*exported.in_avals, *exported.out_avals)]
     called = jax.make_jaxpr(exported.call)(x).out_avals[0].memory_space
-
-    assert [*got, called] == [*want, want[1]], f"memory spaces of argument, result and call: {[*got, called]}"
+    message = f"memory spaces of argument, result and call: {[*got, called]}"
+    with subcase("argument"):
+        assert got[:1] == want[:1], message
+    with subcase("result"):
+        assert got[1:] == want[1:], message
+    with subcase("call"):
+        assert called == want[1], message
 
 
 @law(
@@ -201,10 +214,11 @@ def test_exporting_twice_gives_the_same_module(shape):
     """Exporting leaves the lowering of a jit as it was, so a second export has the same text."""
     jitted = jax.jit(lambda x: x * x.shape[0])
     spec = jax.ShapeDtypeStruct(export.symbolic_shape(shape), np.float32)
-    with control("the program lowers"):
-        before = jitted.lower(ROW).as_text()
+    before = jitted.lower(ROW).as_text()
 
     one, two = (export.export(jitted)(spec).mlir_module() for _ in range(2))
 
-    assert one == two, "the second export differs from the first"
-    assert jitted.lower(ROW).as_text() == before, "exporting changed the lowering of the jit"
+    with subcase("second export"):
+        assert one == two, "the second export differs from the first"
+    with subcase("lowering"):
+        assert jitted.lower(ROW).as_text() == before, "exporting changed the lowering of the jit"

@@ -5,6 +5,7 @@ import numpy as np
 from jax import export
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.compiler_options import STRICT, compiler_requests
@@ -29,14 +30,15 @@ def lowered_without_devices(count):
 @law(LATE_DEVICES, needs=[ASSIGNABLE, has.devices(lambda count: count)], count=[1, 2], options=[False, True])
 def test_each_compilation_uses_the_devices_that_it_is_given(count, options):
     """A program that was lowered without devices runs on those given to each `compile`, in their order."""
-    with control("the program lowers without devices"):
-        lowered = lowered_without_devices(count)
+    lowered = lowered_without_devices(count)
 
     for devices in (jax.devices()[:count], jax.devices()[::-1][:count], jax.devices()[:count][::-1]):
         result = lowered.compile(STRICT if options else None, device_assignment=tuple(devices))(ROW)
         shards = sorted(result.addressable_shards, key=lambda shard: shard.index[0].start or 0)
-        assert [shard.device for shard in shards] == devices, f"it ran on {shards}, not on {devices}"
-        np.testing.assert_array_equal(result, ROW, "wrong values")
+        with subcase("devices"):
+            assert [shard.device for shard in shards] == devices, f"it ran on {shards}, not on {devices}"
+        with subcase("values"):
+            np.testing.assert_array_equal(result, ROW, "wrong values")
 
 
 @law(LATE_DEVICES, needs=[ASSIGNABLE], given=["jit", "compile", "both"])
@@ -75,7 +77,7 @@ def test_devices_that_contradict_the_lowering_are_refused(devices, warm):
         if warm:
             lowered.compile()
 
-    for other in (own[::-1], own[:1]):
+    for other in subcases((own[::-1], own[:1]), name=lambda other: [device.id for device in other]):
         error = error_of(lowered.compile, device_assignment=other)
         assert isinstance(error, ValueError), f"the devices {other} gave {error!r}"
 
@@ -91,11 +93,12 @@ def test_devices_that_contradict_the_lowering_are_refused(devices, warm):
 def test_results_are_on_the_devices_that_were_given_late(devices, sharded):
     """A program that was lowered under an abstract mesh returns arrays on the concrete one."""
     mesh = explicit_mesh([devices], "i", shift=1)
-    with control("the mesh has an abstract form"):
-        sharding = NamedSharding(mesh.abstract_mesh, P("i")) if sharded else None
+    sharding = NamedSharding(mesh.abstract_mesh, P("i")) if sharded else None
     with jax.sharding.use_abstract_mesh(mesh.abstract_mesh):
         traced = jax.jit(lambda x: -x).trace(jax.ShapeDtypeStruct((4,), "float32", sharding=sharding))
         lowered = traced.lower(lowering_platforms=(export.default_export_platform(),))
     result = lowered.compile(device_assignment=tuple(mesh.devices))(ROW)
-    assert result.sharding.device_set == set(mesh.devices), f"the result has {result.sharding}"
-    np.testing.assert_array_equal(result, -ROW, "wrong values")
+    with subcase("devices"):
+        assert result.sharding.device_set == set(mesh.devices), f"the result has {result.sharding}"
+    with subcase("values"):
+        np.testing.assert_array_equal(result, -ROW, "wrong values")

@@ -8,6 +8,7 @@ import tempfile
 import jax
 import jax.extend.backend
 import numpy as np
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import use_persistent_cache
@@ -78,14 +79,17 @@ def test_counts_and_assignment_are_carried(form):
     with control("no assignment is made up"):
         assert get_compile_options(2, 3).device_assignment is None, "there is one"
 
-    for shape in shapes:
+    for shape in subcases(shapes):
         grid = np.array(pool[: shape[0] * shape[1]]).reshape(shape)
         given = {"list": grid.tolist(), "flat": grid.ravel()}.get(form, grid)
-        for options in (get_compile_options(*shape), get_compile_options(*shape, device_assignment=given)):
-            for part in (options, options.executable_build_options):
-                assert (part.num_replicas, part.num_partitions) == shape, f"the counts are not {shape}"
-        want = [[d.id for d in row] for row in grid] if form == "devices" else grid.tolist()
-        assert assigned_ids(options).tolist() == want, f"{want} became {options.device_assignment}"
+        assigned = get_compile_options(*shape, device_assignment=given)
+        with subcase("counts"):
+            for options in (get_compile_options(*shape), assigned):
+                for part in (options, options.executable_build_options):
+                    assert (part.num_replicas, part.num_partitions) == shape, f"the counts are not {shape}"
+        with subcase("assignment"):
+            want = [[d.id for d in row] for row in grid] if form == "devices" else grid.tolist()
+            assert assigned_ids(assigned).tolist() == want, f"{want} became {assigned.device_assignment}"
 
 
 @law(DOCSTRING, rank=[2, 1])
@@ -94,7 +98,7 @@ def test_an_assignment_that_contradicts_the_counts_is_refused(rank):
     with control("a matching assignment is accepted"):
         get_compile_options(2, 3, np.arange(6).reshape(2, 3))
 
-    for counts in itertools.product([1, 2, 3, 4], repeat=2):
+    for counts in subcases(itertools.product([1, 2, 3, 4], repeat=2)):
         for shape in itertools.product([1, 2, 3, 4], repeat=rank):
             if (*shape, 1)[:2] != counts and shape != counts[:1]:
                 error = error_of(get_compile_options, *counts, np.arange(np.prod(shape)).reshape(shape))
@@ -111,14 +115,15 @@ def test_an_assignment_that_contradicts_the_counts_is_refused(rank):
 def test_each_argument_sets_its_own_field(parameter):
     """An argument of `get_compile_options` sets the field of its name and no other, in that result alone."""
     name = "xla_detailed_logging" if parameter == "detailed_logging" else parameter
-    with control("the field can be read"):
-        base = fields(get_compile_options(1, 2))
-        value = b"\0profile" if parameter == "fdo_profile" else not base[name]
+    base = fields(get_compile_options(1, 2))
+    value = b"\0profile" if parameter == "fdo_profile" else not base[name]
 
     for overrides in (None, {}, STRICT):
         got = fields(get_compile_options(1, 2, env_options_overrides=overrides, **{parameter: value}))
-        assert got == {**base, name: value}, f"these fields changed: {dict(got.items() - base.items())}"
-    assert fields(get_compile_options(1, 2)) == base, "the argument stuck"
+        with subcase(f"beside {overrides}"):
+            assert got == {**base, name: value}, f"these fields changed: {dict(got.items() - base.items())}"
+    with subcase("next call"):
+        assert fields(get_compile_options(1, 2)) == base, "the argument stuck"
 
 
 @law(
@@ -151,26 +156,27 @@ def test_the_mesh_for_automatic_partitioning_is_carried():
 def test_the_chosen_partitioner_is_carried(shardy):
     """For any counts, SPMD partitioning is on, with the partitioner that was asked for."""
     given = {"use_shardy_partitioner": shardy} if takes("use_shardy_partitioner") else {}
-    for counts in [(1, 1), (1, 2), (2, 1), (2, 2)]:
+    for counts in subcases([(1, 1), (1, 2), (2, 1), (2, 2)]):
         with control("the partitioner can be read"):
             got = fields(get_compile_options(*counts, **given))
             chosen = got.get("use_shardy_partitioner", got.get("xla_use_shardy"))
             assert chosen is not None, "no such field"
 
-        assert got["use_spmd_partitioning"], f"SPMD partitioning is off for {counts}"
-        assert chosen == shardy, f"the other partitioner is used for {counts}"
+        with subcase("spmd"):
+            assert got["use_spmd_partitioning"], f"SPMD partitioning is off for {counts}"
+        with subcase("partitioner"):
+            assert chosen == shardy, f"the other partitioner is used for {counts}"
 
 
 @law(DOCSTRING, given=list(ARGUMENTS))
 def test_config_options_set_their_own_fields_in_any_pair(given):
     """Each compiler setting in `jax.config` sets its fields and no others, whatever else is set."""
     kwargs = ARGUMENTS[given]()
-    with control("the fields can be read"):
-        before, base = jax.config.values, fields(get_compile_options(1, 2, **kwargs))
+    before = jax.config.values
+    base = fields(get_compile_options(1, 2, **kwargs))
 
-    for pair in itertools.product(
-        [row for row in SETTINGS if row[0] in before and row[2].keys() <= base.keys()], repeat=2
-    ):
+    rows = [row for row in SETTINGS if row[0] in before and row[2].keys() <= base.keys()]
+    for pair in itertools.product(rows, repeat=2):
         for name, value, _ in pair:
             jax.config.update(name, value)
         got = fields(get_compile_options(1, 2, **kwargs))
@@ -189,14 +195,14 @@ def test_config_options_set_their_own_fields_in_any_pair(given):
 def test_config_options_keep_unrelated_flags(option):
     """A setting in `jax.config` leaves in force the `XLA_FLAGS` that it has no reason to replace."""
     value, replaced = REPLACING[option]
-    with control("the backend starts with these flags"):
-        jax.config.update("jax_compilation_cache_dir", tempfile.mkdtemp())
-        backend = jax.devices()[0].client
+    jax.config.update("jax_compilation_cache_dir", tempfile.mkdtemp())
+    backend = jax.devices()[0].client
 
     for stage in ("by default", f"with {option}"):
         got = fields(get_compile_options(1, 1, backend=backend))
         lost = [name for name in FLAGS.keys() - replaced if str(FLAGS[name]) not in str(got[name])]
-        assert not lost, f"flags lost {stage}: {sorted(lost)}"
+        with subcase(stage):
+            assert not lost, f"flags lost {stage}: {sorted(lost)}"
         jax.config.update(option, value)
 
 
@@ -214,8 +220,10 @@ def test_each_call_gives_options_of_its_own():
     get_compile_options(1, 1, env_options_overrides=overrides)
     again = get_compile_options(1, 1)
 
-    assert overrides == {**STRICT, "memory_fitting_level": 19}, f"the caller's dict became {overrides}"
-    assert fields(again) == base and not again.env_option_overrides, "an earlier call shows in this one"
+    with subcase("overrides"):
+        assert overrides == {**STRICT, "memory_fitting_level": 19}, f"the caller's dict became {overrides}"
+    with subcase("next call"):
+        assert fields(again) == base and not again.env_option_overrides, "an earlier call shows in this one"
 
 
 @law(invariant("A value that Python still holds is not freed"), isolation="fresh")
@@ -226,7 +234,8 @@ def test_the_debug_options_outlive_their_compile_options():
         alive = get_compile_options(1, 1)
         want = debug_of(alive).xla_backend_optimization_level
 
-    kept, others = debug_of(get_compile_options(1, 1)), [get_compile_options(1, 1) for _ in range(20)]
+    kept = debug_of(get_compile_options(1, 1))
+    others = [get_compile_options(1, 1) for _ in range(20)]
     for other in others:
         debug_of(other).xla_backend_optimization_level = want + 1
 
@@ -236,16 +245,21 @@ def test_the_debug_options_outlive_their_compile_options():
 @law(DOCSTRING, needs=[has.platform("cpu")], config={"jax_disable_most_optimizations": True})
 def test_disabling_most_optimizations_changes_the_code():
     """`jax_disable_most_optimizations` acts as optimisation level 0, unless an option names another level."""
-    residue = lambda options: first(
-        jax.jit(lambda x: x * x - np.square(INEXACT[0, 0])).lower(INEXACT).compile(options)(INEXACT)
-    )
+
+    def residue(options):
+        return first(
+            jax.jit(lambda x: x * x - np.square(INEXACT[0, 0])).lower(INEXACT).compile(options)(INEXACT)
+        )
+
     jax.config.update("jax_disable_most_optimizations", False)
     with control("optimised code has a fused multiply-add"):
         assert residue(None) != 0, "the oracle is blind here"
     jax.config.update("jax_disable_most_optimizations", True)
 
-    assert residue(None) == residue(STRICT) == 0, "the code is still optimised"
-    assert residue({"xla_backend_optimization_level": 2}) != 0, "the setting beat the option"
+    with subcase("setting"):
+        assert residue(None) == residue(STRICT) == 0, "the code is still optimised"
+    with subcase("option"):
+        assert residue({"xla_backend_optimization_level": 2}) != 0, "the setting beat the option"
 
 
 @law(
@@ -255,13 +269,13 @@ def test_disabling_most_optimizations_changes_the_code():
 )
 def test_just_the_named_xla_caches_are_put_in_the_cache_folder():
     """With the persistent cache on, each XLA cache that is named gets a path in its folder."""
-    kernels, tuning = "xla_gpu_kernel_cache_file", "xla_gpu_per_fusion_autotune_cache_dir"
-    with control("the persistent cache is on"):
-        folder = use_persistent_cache()
+    kernels = "xla_gpu_kernel_cache_file"
+    tuning = "xla_gpu_per_fusion_autotune_cache_dir"
+    folder = use_persistent_cache()
 
-    for named in ("none", kernels, tuning, f"{kernels},{tuning}", "all"):
+    for named in subcases(("none", kernels, tuning, f"{kernels},{tuning}", "all")):
         jax.config.update("jax_persistent_cache_enable_xla_caches", named)
         got = fields(get_compile_options(1, 1))
-        for cache in (kernels, tuning):
+        for cache in subcases((kernels, tuning)):
             want = str(folder / cache) if named == "all" or cache in named else ""
             assert got[cache] == want, f"with {named}, {cache} is {got[cache]!r}"

@@ -7,6 +7,7 @@ import numpy as np
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law
 from jaxconform.kit.arrays import aligned_zeros
@@ -51,9 +52,11 @@ def test_a_loaded_executable_agrees_with_the_original(program):
 
     loaded = load(serialize(compiled), jax.devices()[:1])
 
-    assert loaded.in_tree == compiled.in_tree, "the structure of the arguments changed"
-    for function in (loaded, loaded, compiled):
-        assert described(function(*args, **kwargs)) == want, "the result changed"
+    with subcase("structure"):
+        assert loaded.in_tree == compiled.in_tree, "the structure of the arguments changed"
+    with subcase("results"):
+        for function in (loaded, loaded, compiled):
+            assert described(function(*args, **kwargs)) == want, "the result changed"
 
 
 @law(
@@ -85,8 +88,10 @@ def test_a_loaded_executable_has_the_same_argument_types(program):
 
     loaded = load(serialize(compiled), jax.devices()[:1])
 
-    assert str(loaded.in_avals) == str(compiled.in_avals), f"the types became {loaded.in_avals}"
-    assert loaded.in_avals == compiled.in_avals, "types that print the same are unequal"
+    with subcase("text"):
+        assert str(loaded.in_avals) == str(compiled.in_avals), f"the types became {loaded.in_avals}"
+    with subcase("equality"):
+        assert loaded.in_avals == compiled.in_avals, "types that print the same are unequal"
 
 
 @law(ROUND_TRIP)
@@ -104,18 +109,20 @@ def test_a_loaded_executable_can_be_saved_again():
 @law(ROUND_TRIP)
 def test_a_loaded_executable_keeps_its_donations_and_checks():
     """A loaded executable consumes the donated argument alone, and refuses arguments of another type."""
-    with control("the program compiles"):
-        jitted = jax.jit(lambda a, x, y: x + y, donate_argnums=2)
-        compiled = jitted.lower(ROW[:1], ROW, ROW).compile()
+    jitted = jax.jit(lambda a, x, y: x + y, donate_argnums=2)
+    compiled = jitted.lower(ROW[:1], ROW, ROW).compile()
     args = [jax.numpy.array(x) for x in (ROW[:1], ROW, ROW)]
 
     loaded = load(serialize(compiled), jax.devices()[:1])
     loaded(*args).block_until_ready()
 
-    assert loaded.donate_argnums == (2,), f"it reports the donations {loaded.donate_argnums}"
-    assert [x.is_deleted() for x in args] == [False, False, True], "other arguments were consumed"
-    for wrong in ((ROW, ROW, ROW), (ROW[:1], ROW.astype("i4"), ROW), (ROW, ROW)):
-        assert isinstance(error_of(loaded, *wrong), TypeError), "an argument of another type was accepted"
+    with subcase("reported"):
+        assert loaded.donate_argnums == (2,), f"it reports the donations {loaded.donate_argnums}"
+    with subcase("consumed"):
+        assert [x.is_deleted() for x in args] == [False, False, True], "other arguments were consumed"
+    with subcase("checks"):
+        for wrong in ((ROW, ROW, ROW), (ROW[:1], ROW.astype("i4"), ROW), (ROW, ROW)):
+            assert isinstance(error_of(loaded, *wrong), TypeError), "an argument of another type was accepted"
 
 
 @law(
@@ -138,9 +145,11 @@ def test_a_loaded_executable_runs_on_its_own_devices(place, named):
 
     loaded = deserialize_and_load(*serialize(compiled), **({"execution_devices": devices} if named else {}))
 
-    for given in (x, x, np.asarray(x)):
-        assert shards(loaded(given)) == want, "the shards moved or changed"
-    assert loaded(x).sharding == x.sharding, "the sharding changed"
+    with subcase("shards"):
+        for given in (x, x, np.asarray(x)):
+            assert shards(loaded(given)) == want, "the shards moved or changed"
+    with subcase("sharding"):
+        assert loaded(x).sharding == x.sharding, "the sharding changed"
 
 
 @law(ROUND_TRIP, isolation="fresh", slow=True, call=list(LIBRARY_CALLS))
@@ -164,8 +173,7 @@ def test_an_executable_runs_in_a_process_that_never_compiled_it(call):
 def test_an_executable_that_closes_over_a_ref_is_not_saved():
     """Saving is refused if the loaded executable could not update the caller's mutable array."""
     total = jax.new_ref(jax.numpy.zeros(4, np.float32))
-    with control("the program compiles"):
-        compiled = jax.jit(lambda x: total.__setitem__(..., x)).lower(ROW).compile()
+    compiled = jax.jit(lambda x: total.__setitem__(..., x)).lower(ROW).compile()
 
     error = error_of(serialize, compiled)
 
@@ -179,8 +187,7 @@ def test_an_executable_that_closes_over_a_ref_is_not_saved():
 def test_donation_leaves_a_numpy_argument_alone(loaded):
     """An executable that donates its argument, loaded or not, does not write into a NumPy array."""
     x = aligned_zeros()
-    with control("the program compiles"):
-        compiled = jax.jit(lambda x: x + 1, donate_argnums=0).lower(x).compile()
+    compiled = jax.jit(lambda x: x + 1, donate_argnums=0).lower(x).compile()
     f = load(serialize(compiled), jax.devices()[:1]) if loaded else compiled
     for _ in range(2):
         f(x).block_until_ready()

@@ -4,6 +4,7 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
@@ -23,17 +24,19 @@ def types(tree):
 def test_stages_describe_every_argument_and_result(program):
     """Each stage gives the structure and types of all the arguments, used or not, and of the results."""
     jitted, args, kwargs = PROGRAMS[program]()
-    with control("the program compiles"):
-        traced = jitted.trace(*args, **kwargs)
-        stages = [traced, traced.lower(), traced.lower().compile()]
-        result = jitted(*args, **kwargs)
+    traced = jitted.trace(*args, **kwargs)
+    stages = [traced, traced.lower(), traced.lower().compile()]
+    result = jitted(*args, **kwargs)
 
-    for stage in stages:
+    for stage in subcases(stages, name=lambda stage: type(stage).__name__):
         name = type(stage).__name__
-        assert stage.in_tree == jax.tree.structure((args, kwargs)), f"{name}.in_tree is {stage.in_tree}"
-        assert types(stage.in_avals) == types((args, kwargs)), f"{name}.in_avals is {stage.in_avals}"
+        with subcase("in_tree"):
+            assert stage.in_tree == jax.tree.structure((args, kwargs)), f"{name}.in_tree is {stage.in_tree}"
+        with subcase("in_avals"):
+            assert types(stage.in_avals) == types((args, kwargs)), f"{name}.in_avals is {stage.in_avals}"
         if hasattr(stage, "out_info"):
-            assert types(stage.out_info) == types(result), f"{name}.out_info is {stage.out_info}"
+            with subcase("out_info"):
+                assert types(stage.out_info) == types(result), f"{name}.out_info is {stage.out_info}"
 
 
 @law(STAGES, devices=[1, 2], unused=[None, 0, 1, 2], full=["unused"])
@@ -41,33 +44,37 @@ def test_a_compiled_function_reports_the_sharding_of_each_argument(devices, unus
     """`input_shardings` and `output_shardings` line up with the arguments and results, unused ones aside."""
     mesh = auto_mesh([devices], ["i"], shift=1)
     args = [jax.device_put(SQUARE, NamedSharding(mesh, spec)) for spec in (P("i"), P(), P(None, "i"))]
-    with control("the program compiles"):
-        compiled = (
-            jax.jit(lambda *xs: [x * 1 for n, x in enumerate(xs) if n != unused]).lower(*args).compile()
-        )
+    compiled = jax.jit(lambda *xs: [x * 1 for n, x in enumerate(xs) if n != unused]).lower(*args).compile()
 
     reported, _ = compiled.input_shardings
 
-    assert len(reported) == len(args), f"{len(reported)} shardings for {len(args)} arguments"
-    for n, (sharding, x) in enumerate(zip(reported, args)):
-        assert n == unused or sharding.is_equivalent_to(x.sharding, 2), (
-            f"argument {n} is said to be {sharding}"
-        )
-    for sharding, y in zip(compiled.output_shardings, compiled(*args), strict=True):
-        assert sharding == y.sharding, f"a result on {y.sharding} is said to be {sharding}"
+    with subcase("count"):
+        assert len(reported) == len(args), f"{len(reported)} shardings for {len(args)} arguments"
+    with subcase("arguments"):
+        for n, (sharding, x) in enumerate(zip(reported, args)):
+            assert n == unused or sharding.is_equivalent_to(x.sharding, 2), (
+                f"argument {n} is said to be {sharding}"
+            )
+    with subcase("results"):
+        for sharding, y in zip(compiled.output_shardings, compiled(*args), strict=True):
+            assert sharding == y.sharding, f"a result on {y.sharding} is said to be {sharding}"
 
 
 @law(STAGES, needs=[has.api("jax.experimental.layout.Layout(major_to_minor)")], unused=[None, 0, 1, 2])
 def test_a_compiled_function_reports_the_layout_of_each_argument(unused):
     """`input_formats` and `output_formats` line up with the arguments and results, unused ones aside."""
-    args, used = [np.ones((2,) * rank, "f4") for rank in (1, 2, 3)], [n for n in range(3) if n != unused]
-    with control("the program compiles"):
-        compiled = jax.jit(lambda *xs: [xs[n] * 1 for n in used]).lower(*args).compile()
+    args = [np.ones((2,) * rank, "f4") for rank in (1, 2, 3)]
+    used = [n for n in range(3) if n != unused]
+    compiled = jax.jit(lambda *xs: [xs[n] * 1 for n in used]).lower(*args).compile()
     rank = lambda format: format.layout and len(format.layout.major_to_minor)
 
-    got = [rank(compiled.input_formats[0][n]) for n in used], list(map(rank, compiled.output_formats))
-
-    assert got == ([n + 1 for n in used],) * 2, f"the layouts of {used} have the ranks {got}"
+    want = [n + 1 for n in used]
+    with subcase("arguments"):
+        got = [rank(compiled.input_formats[0][n]) for n in used]
+        assert got == want, f"the layouts of {used} have the ranks {got}"
+    with subcase("results"):
+        got = [rank(each) for each in compiled.output_formats]
+        assert got == want, f"the layouts of the results have the ranks {got}"
 
 
 @law(STAGES, order=[("cpu", "cuda"), ("cuda", "cpu"), ("rocm", "cuda")])
@@ -75,14 +82,18 @@ def test_each_lowering_is_for_the_platform_that_it_names(order):
     """Lowering one trace for several platforms in turn picks each platform's own branch."""
     marks = {"cpu": 1111, "cuda": 2222, "rocm": 3333}
     branches = {name: lambda x, mark=mark: x + mark for name, mark in marks.items()}
-    with control("the program traces"):
-        traced = jax.jit(lambda x: jax.lax.platform_dependent(x, **branches)).trace(np.int32(0))
+    traced = jax.jit(lambda x: jax.lax.platform_dependent(x, **branches)).trace(np.int32(0))
 
     texts = [traced.lower(lowering_platforms=(name,)).as_text() for name in order * 2]
 
-    assert texts[:2] == texts[2:], "the same platform was lowered in two ways"
-    assert texts[0] != texts[1], "two platforms got the same lowering"
-    assert all(str(marks[name]) in text for name, text in zip(order, texts)), "a platform lacks its branch"
+    with subcase("repeatable"):
+        assert texts[:2] == texts[2:], "the same platform was lowered in two ways"
+    with subcase("distinct"):
+        assert texts[0] != texts[1], "two platforms got the same lowering"
+    with subcase("branch"):
+        assert all(str(marks[name]) in text for name, text in zip(order, texts)), (
+            "a platform lacks its branch"
+        )
 
 
 @law(
@@ -95,9 +106,8 @@ def test_a_lowered_program_ignores_a_later_change_of_x64(traced, flipped):
     """A program with a 64-bit constant gives the same result if `jax_enable_x64` changes after lowering."""
     constant = np.arange(100, 200, dtype=np.int64) + (2**40 if traced else 0)
     program = lambda x: (x.astype(int) + constant).astype(np.float32)
-    with control("the program lowers"):
-        lowered = jax.jit(program).lower(np.float32(1))
-        compiled = lowered.compile() if flipped == "call" else None
+    lowered = jax.jit(program).lower(np.float32(1))
+    compiled = lowered.compile() if flipped == "call" else None
 
     jax.config.update("jax_enable_x64", not traced)
     compiled = compiled or lowered.compile()
@@ -122,12 +132,16 @@ def test_constants_that_become_arguments_stay_hidden():
     split = jax.device_put(ROW, NamedSharding(mesh, P("i")))
     compiled = jax.jit(lambda a, x: x + table[-4:]).lower(SQUARE, split).compile()
 
-    for _ in range(2):
-        np.testing.assert_array_equal(compiled(SQUARE, ROW), 2 * ROW + 4092, "wrong values")
-    assert isinstance(error_of(compiled, SQUARE, SQUARE), TypeError), "another shape was accepted"
-    assert types(compiled.in_avals) == types(((SQUARE, ROW), {})), f"in_avals is {compiled.in_avals}"
-    reported = compiled.input_shardings[0]
-    assert reported == (None, split.sharding), f"the arguments are said to have {reported}"
+    with subcase("values"):
+        for _ in range(2):
+            np.testing.assert_array_equal(compiled(SQUARE, ROW), 2 * ROW + 4092, "wrong values")
+    with subcase("checks"):
+        assert isinstance(error_of(compiled, SQUARE, SQUARE), TypeError), "another shape was accepted"
+    with subcase("in_avals"):
+        assert types(compiled.in_avals) == types(((SQUARE, ROW), {})), f"in_avals is {compiled.in_avals}"
+    with subcase("input_shardings"):
+        reported = compiled.input_shardings[0]
+        assert reported == (None, split.sharding), f"the arguments are said to have {reported}"
 
 
 @law(
@@ -137,7 +151,6 @@ def test_constants_that_become_arguments_stay_hidden():
 def test_a_program_for_one_device_reports_that_device(given):
     """Compiled for arguments with no sharding, a program reports the sharding that its results have."""
     x = {"numpy": ROW, "uncommitted": jax.device_put(ROW), "struct": jax.ShapeDtypeStruct((4,), "f4")}[given]
-    with control("the program compiles"):
-        compiled = jax.jit(lambda x: -x).lower(x).compile()
+    compiled = jax.jit(lambda x: -x).lower(x).compile()
     got = [*compiled.input_shardings[0], compiled.output_shardings]
     assert got == [SingleDeviceSharding(jax.devices()[0])] * 2, f"it reports {got}"

@@ -2,6 +2,7 @@
 
 import jax
 import numpy as np
+from jaxconform.kit.subcases import subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import entries, use_persistent_cache
@@ -69,7 +70,7 @@ def test_unknown_options_are_refused_by_name(route, earlier):
         for options in (None, STRICT):
             ROUTES[route](probe if earlier == "valid" else new_copy(), INEXACT, options)(INEXACT)
 
-    for key, options in [
+    unknown = [
         ("no_such_option", {"no_such_option": True}),
         ("xla_typo", {"xla_typo": False}),
         ("xla_typo", {**STRICT, "xla_typo": 1}),
@@ -78,7 +79,8 @@ def test_unknown_options_are_refused_by_name(route, earlier):
         ("--xla_dump_to", {"--xla_dump_to": ""}),
         ("XLA_DUMP_TO", {**STRICT, "XLA_DUMP_TO": ""}),
         ("jax_enable_x64", {"jax_enable_x64": False, **STRICT}),
-    ]:
+    ]
+    for key, options in subcases(unknown, name=lambda each: each[0]):
         error = attempt(ROUTES[route], probe, options)
         assert error is not None, f"unknown option accepted: {options}"
         assert key in str(error), f"the error does not name {key}: {error!r}"
@@ -93,7 +95,10 @@ def test_unknown_options_are_refused_despite_the_persistent_cache(route):
             ROUTES[route](new_copy(), INEXACT, options)(INEXACT)
         assert entries(folder, "lambda"), "no entry was written"
 
-    for options in ({"xla_typo": False}, {**STRICT, "typo": 1}, {"xla_allow_excess_precision": "no way"}):
+    for options in subcases(
+        ({"xla_typo": False}, {**STRICT, "typo": 1}, {"xla_allow_excess_precision": "no way"}),
+        name=lambda options: ", ".join(options),
+    ):
         assert attempt(ROUTES[route], new_copy(), options), f"accepted thanks to the cache: {options}"
 
 
@@ -140,5 +145,6 @@ def test_a_refused_option_does_not_linger(route):
         assert attempt(ROUTES[route], probe, {**STRICT, "typo": 1}), "accepted"
         assert error_of(lowered.compile, {**STRICT, "typo": 1}), "accepted"
 
-    for function in (lowered.compile(), lowered.compile({}), jax.jit(probe)):
-        np.testing.assert_array_equal(function(INEXACT), want, "part of the refused options stayed")
+    later = {"no options": lowered.compile(), "empty options": lowered.compile({}), "jit": jax.jit(probe)}
+    for way in subcases(later):
+        np.testing.assert_array_equal(later[way](INEXACT), want, "part of the refused options stayed")

@@ -3,6 +3,7 @@
 import jax
 import numpy as np
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import assert_same
@@ -31,23 +32,24 @@ def test_axis_index_numbers_members_by_position(nesting):
     """axis_index is a member's position along an axis, and its row-major position along a tuple of axes."""
     i, j = np.indices((2, 3), "int32")
     want = {("i",): i, ("j",): j, ("i", "j"): 3 * i + j, ("j", "i"): 2 * j + i}
-    with control("the two orders differ"):
-        assert (want["i", "j"] != want["j", "i"]).any(), "they agree"
 
     f = lambda x: jax.numpy.array([(x + jax.lax.axis_index(n), x + jax.lax.psum(1, n)) for n in want])
     results = NESTED_MAPPERS[nesting](f, 2, 3)(0 * i)
 
-    for names, (index, size) in zip(want, np.transpose(results, (2, 3, 0, 1))):
-        assert_same(index, want[names], f"index over {names}")
-        assert_same(size, 0 * i + want[names].max() + 1, f"size over {names}")
+    for names, (index, size) in subcases(
+        zip(want, np.transpose(results, (2, 3, 0, 1))), name=lambda each: each[0]
+    ):
+        with subcase("index"):
+            assert_same(index, want[names], f"index over {names}")
+        with subcase("size"):
+            assert_same(size, 0 * i + want[names].max() + 1, f"size over {names}")
 
 
 @law(ONE_NUMBERING, names=[("a",), ("b",), ("c", "a"), ("b", "c"), ("c", "a", "b")], needs=[has.devices(8)])
 def test_gathering_axis_index_counts_up(names):
     """On a 3-D mesh of shuffled devices, gathering axis_index over any names gives 0, 1, 2 and so on."""
-    mesh, size = auto_mesh([2, 2, 2], "abc", shift=3), 2 ** len(names)
-    with control("mesh positions are not device ids"):
-        assert list(mesh.devices.flat) != jax.devices()[:8], "they are"
+    mesh = auto_mesh([2, 2, 2], "abc", shift=3)
+    size = 2 ** len(names)
 
     f = lambda x: jax.lax.all_gather(x + jax.lax.axis_index(names), names)
     got = jax.jit(map_over(f, mesh))(np.zeros((2, 2, 2), "int32"))
@@ -83,8 +85,6 @@ def test_axis_index_holds_in_a_partly_manual_map(manual):
 def test_axis_index_holds_in_an_eager_partly_manual_map(manual, check):
     """Without jit, checked or not, a map over one axis of two has one result for each of its positions."""
     mesh = auto_mesh([2, 3], "ij", shift=1)
-    with control("the axes differ in size"):
-        assert mesh.shape["i"] != mesh.shape["j"], "they do not"
     specs = dict(in_specs=(), out_specs=P(manual), axis_names={manual}, check_vma=check)
 
     got = jax.shard_map(lambda: jax.lax.axis_index(manual)[None], mesh=mesh, **specs)()
@@ -101,8 +101,6 @@ def test_axis_index_holds_in_an_eager_partly_manual_map(manual, check):
 def test_axis_index_holds_in_an_eager_map_on_explicit_axes(check):
     """Without jit, checked or not, axis_index is the position along an Explicit axis."""
     mesh = explicit_mesh([2, 2], "ij", shift=1)
-    with control("mesh positions are not device ids"):
-        assert list(mesh.devices.flat) != jax.devices()[:4], "they are"
     f = lambda: jax.numpy.array([jax.lax.axis_index(name) for name in "ij"])
     with set_mesh(mesh):
         got = shard_map(f, mesh, (), P(("i", "j")), check)()

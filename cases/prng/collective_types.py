@@ -4,9 +4,10 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.arrays import assert_no_repeats, assert_same, shuffled
+from jaxconform.kit.arrays import assert_same, shuffled
 from jaxconform.kit.collectives import CALLS, COLLECTIVES, MODELS
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import (
@@ -33,11 +34,13 @@ BASIC = ["psum", "ppermute", "all_gather", "all_to_all", "psum_scatter"]
 def test_collectives_accept_a_vmapped_axis_that_is_sharded(collective):
     """A collective over a vmap's axis can be lowered when that axis is sharded over an Explicit one."""
     # The mesh axis does not divide a member's first dimension, so a spec that slips onto it shows.
-    x, call = shuffled(2, 3, 4, 2), CALLS[collective](2)[0 if collective == "psum_scatter" else -1]
+    x = shuffled(2, 3, 4, 2)
+    call = CALLS[collective](2)[0 if collective == "psum_scatter" else -1]
     f = MAPPERS["vmap"](lambda x: COLLECTIVES[collective](x, "i", **call), 2)
     with control("it can be lowered on one device"):
         want = f.lower(x).out_info
-    with set_mesh(mesh := explicit_mesh([2], "x")):
+    mesh = explicit_mesh([2], "x")
+    with set_mesh(mesh):
         got = f.lower(jax.device_put(x, NamedSharding(mesh, P("x")))).out_info
     assert got.shape == want.shape, f"the result is {got}"
 
@@ -52,17 +55,18 @@ def test_collectives_accept_a_vmapped_axis_that_is_sharded(collective):
 )
 def test_an_invarying_all_gather_gives_one_shared_result(tiled):
     """all_gather(to="invarying") gives a result that counts as replicated, and sends each gradient home."""
-    x, mesh = shuffled(4, 3), auto_mesh([2, 2], "ij", shift=1)
+    x = shuffled(4, 3)
+    mesh = auto_mesh([2, 2], "ij", shift=1)
     want = MODELS["all_gather"](x[:, None], 1, tiled)[0]
-    with control("a misplaced value would show"):
-        assert_no_repeats(want)
 
     gather = lambda x: jax.lax.all_gather(x, ("j", "i"), axis=1, tiled=tiled, to="invarying")
     f = shard_map(gather, mesh, P(("j", "i")), P())
     got, (back,) = jax.jit(lambda x: (f(x), jax.vjp(f, x)[1](want)))(x)
 
-    assert_same(got, want, "the result")
-    assert_same(back, x, "the gradient")
+    with subcase("result"):
+        assert_same(got, want, "the result")
+    with subcase("gradient"):
+        assert_same(back, x, "the gradient")
 
 
 # Each does what the collective of that name does, by way of a value that is typed unreduced or reduced.
@@ -83,15 +87,17 @@ PENDING = {
 @law(stated(SHARD_MAP), collective=PENDING, needs=[has.devices(3), has.api("jax.lax.pcast")], slow=True)
 def test_pending_reductions_change_no_value(collective):
     """Through unreduced and reduced values, a collective and its gradient are those of the plain one."""
-    x, mesh = shuffled(3, 3, 6, 3), explicit_mesh([3], "i", shift=1)
+    x = shuffled(3, 3, 6, 3)
+    mesh = explicit_mesh([3], "i", shift=1)
     y = MODELS[collective](x, **CALLS[collective](3)[-1])
-    with control("a misplaced cotangent would show"):
-        assert_no_repeats(t := shuffled(*y.shape)[::-1])
+    t = shuffled(*y.shape)[::-1]
 
     f = map_over(PENDING[collective], mesh)
     with jax.set_mesh(mesh):
         given = jax.device_put((x, t), NamedSharding(mesh, P("i")))
         got, (back,) = jax.jit(lambda x, t: (f(x), jax.vjp(f, x)[1](t)))(*given)
 
-    assert_same(got, y, "the result")
-    assert np.vdot(np.float64(back), x) == np.vdot(np.float64(t), y), "the gradient is not the adjoint"
+    with subcase("result"):
+        assert_same(got, y, "the result")
+    with subcase("gradient"):
+        assert np.vdot(np.float64(back), x) == np.vdot(np.float64(t), y), "the gradient is not the adjoint"

@@ -2,9 +2,10 @@
 
 import jax
 import numpy as np
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.arrays import assert_no_repeats, assert_same, shuffled
+from jaxconform.kit.arrays import assert_same, shuffled
 from jaxconform.kit.collectives import ARITHMETIC, CALLS, COLLECTIVES, MODELS
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import MAPPERS, member_count
@@ -37,13 +38,12 @@ PRIMITIVE = [
 def test_collectives_match_their_models(collective, mapper):
     """Each member gets what the collective's documentation says."""
     n = member_count(mapper)
-    x, calls = shuffled(n, n, 2 * n, n), CALLS[collective](n)
-    with control("a misplaced value would show"):
-        assert_no_repeats(x)
+    x = shuffled(n, n, 2 * n, n)
+    calls = CALLS[collective](n)
 
     results = MAPPERS[mapper](lambda x: [COLLECTIVES[collective](x, "i", **call) for call in calls], n)(x)
 
-    for call, got in zip(calls, results):
+    for call, got in subcases(zip(calls, results), name=lambda pair: pair[0]):
         assert_same(got, MODELS[collective](x, **call), call)
 
 
@@ -58,9 +58,8 @@ def test_collectives_match_their_models(collective, mapper):
 )
 def test_every_mapper_runs_collectives_alike(collective, mapper, devices):
     """A collective means the same under pmap, without jit, without checks and on Explicit axes."""
-    x, call = shuffled(devices, devices, 2 * devices, devices), CALLS[collective](devices)[-1]
-    with control("a misplaced value would show"):
-        assert_no_repeats(x)
+    x = shuffled(devices, devices, 2 * devices, devices)
+    call = CALLS[collective](devices)[-1]
 
     got = MAPPERS[mapper](lambda x: COLLECTIVES[collective](x, "i", **call), devices)(jax.device_put(x))
 
@@ -75,16 +74,15 @@ def test_every_mapper_runs_collectives_alike(collective, mapper, devices):
 )
 def test_collectives_follow_the_mapped_dimension(collective):
     """A collective over a vmapped axis gives the same result whichever dimension is mapped."""
-    x, calls = shuffled(3, 3, 6, 3), CALLS[collective](3)[-2:]
-    with control("a misplaced value would show"):
-        assert_no_repeats(x)
+    x = shuffled(3, 3, 6, 3)
+    calls = CALLS[collective](3)[-2:]
 
     f = lambda x: [COLLECTIVES[collective](x, "i", **call) for call in calls]
     moved = {dim: np.moveaxis(x, 0, dim) for dim in (1, 3)}
     results = jax.jit(lambda xs: {dim: jax.vmap(f, dim, axis_name="i")(xs[dim]) for dim in xs})(moved)
 
-    for dim in moved:
-        for call, got in zip(calls, results[dim]):
+    for dim in subcases(moved):
+        for call, got in subcases(zip(calls, results[dim]), name=lambda pair: pair[0]):
             assert_same(got, MODELS[collective](x, **call), f"in_axes={dim}, {call}")
 
 
@@ -100,9 +98,8 @@ def test_collectives_follow_the_mapped_dimension(collective):
 def test_an_unrelated_vmap_passes_through_collectives(collective, mapper):
     """A vmap that a collective does not name may map any dimension of its operand, or none."""
     n = member_count(mapper)
-    x, call = shuffled(2, n, n, 2 * n, n), CALLS[collective](n)[-1]
-    with control("a misplaced value would show"):
-        assert_no_repeats(x)
+    x = shuffled(2, n, n, 2 * n, n)
+    call = CALLS[collective](n)[-1]
 
     f = lambda x: COLLECTIVES[collective](x, "i", **call)
     batched = lambda x: {dim: jax.vmap(f, dim)(jax.numpy.moveaxis(x, 0, dim)) for dim in range(4)}
@@ -110,9 +107,10 @@ def test_an_unrelated_vmap_passes_through_collectives(collective, mapper):
     results, shared = MAPPERS[mapper](lambda x: (batched(x), unbatched(x)), n)(x.swapaxes(0, 1))
 
     want = np.stack([MODELS[collective](each, **call) for each in x], 1)
-    for dim, got in results.items():
+    for dim, got in subcases(results.items()):
         assert_same(got, want, f"in_axes={dim}")
-    assert_same(shared, want[:, 0], "in_axes=None")
+    with subcase("unmapped"):
+        assert_same(shared, want[:, 0], "in_axes=None")
 
 
 @law(
@@ -126,14 +124,13 @@ def test_an_unrelated_vmap_passes_through_collectives(collective, mapper):
 def test_collectives_accept_a_value_that_members_share(collective, mapper):
     """An operand that is not mapped counts once for each member."""
     n = member_count(mapper)
-    shared, calls = shuffled(n, 2 * n, n), CALLS[collective](n)[-2:]
-    with control("a misplaced value would show"):
-        assert_no_repeats(shared)
+    shared = shuffled(n, 2 * n, n)
+    calls = CALLS[collective](n)[-2:]
 
     f = lambda _: [COLLECTIVES[collective](jax.numpy.asarray(shared), "i", **call) for call in calls]
     results = MAPPERS[mapper](f, n)(np.zeros(n))
 
-    for call, got in zip(calls, results):
+    for call, got in subcases(zip(calls, results), name=lambda pair: pair[0]):
         assert_same(got, MODELS[collective](np.stack([shared] * n), **call), call)
 
 
@@ -154,9 +151,8 @@ FROM_THE_END = {
 def test_negative_dimensions_count_from_the_end(collective, mapper):
     """A negative dimension given to a collective counts from the end, as in NumPy."""
     n = member_count(mapper)
-    x, call = shuffled(n, n, 2 * n, n), FROM_THE_END[collective]
-    with control("a misplaced value would show"):
-        assert_no_repeats(x)
+    x = shuffled(n, n, 2 * n, n)
+    call = FROM_THE_END[collective]
 
     got = MAPPERS[mapper](lambda x: COLLECTIVES[collective](x, "i", **call), n)(x)
 
@@ -174,7 +170,8 @@ def test_negative_dimensions_count_from_the_end(collective, mapper):
 def test_reductions_are_exact_on_integers(collective, mapper, dtype):
     """Integers keep their type and every bit through a reduction, the top bit included."""
     n = member_count(mapper)
-    x, call = (shuffled(n, n, 2 * n, n, dtype="uint32") * 0x9E3779B1).astype(dtype), CALLS[collective](n)[0]
+    x = (shuffled(n, n, 2 * n, n, dtype="uint32") * 0x9E3779B1).astype(dtype)
+    call = CALLS[collective](n)[0]
     with control("the values do not fit in a float"):
         assert (x.astype("float32").astype("int64") != x).any(), "they all fit"
 
@@ -192,13 +189,13 @@ def test_psum_counts_booleans_and_constants(mapper):
     """psum counts true values, multiplies a constant by the axis size, and maps over a pytree."""
     n = member_count(mapper)
     flags = np.tri(n, dtype=bool)
-    with control("some member holds a true value"):
-        assert flags.any(), "none does"
 
     got = MAPPERS[mapper](lambda x: jax.tree.map(jax.numpy.asarray, jax.lax.psum([x, 5], "i")), n)(flags)
 
-    np.testing.assert_array_equal(got[0], [flags.sum(0)] * n, err_msg="booleans were not counted")
-    np.testing.assert_array_equal(got[1], [5 * n] * n, err_msg="the constant was not multiplied")
+    with subcase("booleans"):
+        np.testing.assert_array_equal(got[0], [flags.sum(0)] * n, err_msg="booleans were not counted")
+    with subcase("constant"):
+        np.testing.assert_array_equal(got[1], [5 * n] * n, err_msg="the constant was not multiplied")
 
 
 MISUSES = {

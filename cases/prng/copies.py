@@ -5,6 +5,7 @@ import pickle
 
 import jax
 import numpy as np
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import assert_no_repeats
@@ -44,8 +45,7 @@ def test_copies_of_keys_are_the_same_keys(way, impl):
 def test_keys_outlive_their_copies(way):
     """Deleting a copy or a clone of keys leaves the original usable."""
     keys = make_keys([2])
-    with control("the keys can be read"):
-        want = words(keys).copy()
+    want = words(keys).copy()
 
     COPIES[way](keys).delete()
 
@@ -96,8 +96,14 @@ def test_keys_end_like_other_arrays(end, devices):
         copied = keys.copy()
         assert not keys.is_deleted(), "they are deleted"
 
-    keys.delete() if end == "delete" else jax.jit(lambda k: k[::-1], donate_argnums=0)(keys)
+    if end == "delete":
+        keys.delete()
+    else:
+        jax.jit(lambda k: k[::-1], donate_argnums=0)(keys)
 
-    assert keys.is_deleted(), "the keys are still there"
-    np.testing.assert_raises(RuntimeError, words, keys)
-    assert_keys(copied, keys.dtype, words(make_keys([2])))
+    with subcase("deleted"):
+        assert keys.is_deleted(), "the keys are still there"
+    with subcase("unreadable"):
+        np.testing.assert_raises(RuntimeError, words, keys)
+    with subcase("copy"):
+        assert_keys(copied, keys.dtype, words(make_keys([2])))

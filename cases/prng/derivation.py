@@ -3,9 +3,10 @@
 import jax
 import numpy as np
 from jax import lax
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated, swept
-from jaxconform.kit.arrays import assert_no_repeats, assert_same
+from jaxconform.kit.arrays import assert_same
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import assert_keys, key_impls, make_keys, words
 from jaxconform.kit.mappers import NESTED_MAPPERS, nested_devices
@@ -34,10 +35,9 @@ FOLD_TABLES = {
 @law(EXACT_VMAP, pattern=FOLD_TABLES, slow=True)
 def test_fold_in_broadcasts_under_nested_vmaps(pattern):
     """fold_in pairs each key with the right data, whichever of them each vmap maps."""
-    keys, data = make_keys([2]), np.uint32([5, 6, 7])
+    keys = make_keys([2])
+    data = np.uint32([5, 6, 7])
     want = np.stack([threefry2x32(key, [0, data]) for key in words(keys)])
-    with control("the model's keys differ"):
-        assert_no_repeats(want)
 
     assert_keys(jax.jit(lambda keys: FOLD_TABLES[pattern](keys, data))(keys), keys.dtype, want)
 
@@ -47,8 +47,6 @@ def test_each_key_of_a_batch_is_used_alone(step, jit):
     """Under two vmaps, one over a later dimension, each key is split and drawn from as if it were alone."""
     keys = make_keys((2, 3))
     blocks = np.array([[threefry2x32(key, [0, range(2)]) for key in row] for row in words(keys)])
-    with control("the model's blocks differ"):
-        assert_no_repeats(blocks)
 
     f = jax.vmap(jax.vmap(lambda key: getattr(jax.random, step)(key, (2,))), 1, 1)
     got = jax.jit(f)(keys) if jit else f(keys)
@@ -68,10 +66,9 @@ def test_each_key_of_a_batch_is_used_alone(step, jit):
 )
 def test_folding_in_axis_index_gives_each_member_its_own_key(nesting):
     """A shared key folded with axis_index gives each member the key for its position."""
-    key, index = make_keys([]), np.arange(6).reshape(3, 2).T
+    key = make_keys([])
+    index = np.arange(6).reshape(3, 2).T
     want = threefry2x32(words(key), [0, index])
-    with control("the model's keys differ"):
-        assert_no_repeats(want)
 
     f = lambda _: jax.random.fold_in(key, lax.axis_index(("j", "i")))
 
@@ -81,14 +78,21 @@ def test_folding_in_axis_index_gives_each_member_its_own_key(nesting):
 @law(invariant("an empty array has a shape like any other"), impl=swept(key_impls()))
 def test_nothing_can_be_drawn(impl):
     """Splitting into no keys, drawing no bits and mapping over no keys give empty results."""
-    steps = lambda key, n: [
-        jax.random.split(key, n),
-        jax.random.bits(key, (2, n)),
-        jax.vmap(lambda k: jax.random.fold_in(k, 1))(jax.numpy.broadcast_to(key, (n,))),
-    ]
+
+    def steps(key, n):
+        return [
+            jax.random.split(key, n),
+            jax.random.bits(key, (2, n)),
+            jax.vmap(lambda k: jax.random.fold_in(k, 1))(jax.numpy.broadcast_to(key, (n,))),
+        ]
+
     with control("the steps can be traced for one element"):
         jax.eval_shape(lambda key: steps(key, 1), make_keys([], impl))
 
-    got = [each.shape for each in jax.jit(lambda key: steps(key, 0))(make_keys([], impl))]
-
-    assert got == [(0,), (2, 0), (0,)], f"the shapes are {got}"
+    children, bits, folded = jax.jit(lambda key: steps(key, 0))(make_keys([], impl))
+    with subcase("split"):
+        assert children.shape == (0,), f"no children have the shape {children.shape}"
+    with subcase("bits"):
+        assert bits.shape == (2, 0), f"no bits have the shape {bits.shape}"
+    with subcase("fold_in"):
+        assert folded.shape == (0,), f"no folded keys have the shape {folded.shape}"

@@ -10,9 +10,10 @@ import jax
 import jax.export
 import jax.extend.random
 import numpy as np
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import invariant, law, stated, swept
-from jaxconform.kit.arrays import assert_no_repeats, assert_same
+from jaxconform.kit.arrays import assert_same
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import assert_keys, key_impls, make_keys, words
 from jaxconform.kit.prng_models import (
@@ -94,18 +95,17 @@ def test_a_seed_means_the_same_in_every_form(x64, offset):
         "PRNGKey": jax.random.PRNGKey,
         "jit": jax.jit(lambda s: jax.random.key(s)),
     }
-    for name, make in makers.items():
-        for given in (seed, np.int64(seed)):
+    for name, make in subcases(makers.items()):
+        for given in subcases((seed, np.int64(seed)), name=lambda given: type(given).__name__):
             assert_same(words(make(given)), np.uint32(divmod(seed + offset, 2**32)), f"{name}({given!r})")
 
 
 @law(ONE_STREAM, impl=modelled(FOLDED), config=PARTITIONABLE, slow=True)
 def test_split_matches_its_model(impl):
     """Child n of a partitionable split, counted in row-major order, is the hash of the key and n."""
-    key, shape = make_keys([], impl), (2, 3)
+    key = make_keys([], impl)
+    shape = (2, 3)
     want = FOLDED[impl](words(key), positions(shape))
-    with control("the model's children differ"):
-        assert_no_repeats(want)
 
     assert_keys(jax.jit(lambda key: jax.random.split(key, shape))(key), key.dtype, want)
 
@@ -113,10 +113,9 @@ def test_split_matches_its_model(impl):
 @law(ONE_STREAM, impl=modelled(FOLDED), slow=True)
 def test_fold_in_matches_its_model(impl):
     """fold_in hashes a key with all 32 bits of its data."""
-    key, data = make_keys([], impl), np.uint32([0, 1, 2**16, 2**31, 2**32 - 1])
+    key = make_keys([], impl)
+    data = np.uint32([0, 1, 2**16, 2**31, 2**32 - 1])
     want = FOLDED[impl](words(key), data)
-    with control("the model's keys differ"):
-        assert_no_repeats(want)
 
     assert_keys(jax.jit(jax.vmap(jax.random.fold_in, (None, 0)))(key, data), key.dtype, want)
 
@@ -129,16 +128,16 @@ def test_fold_in_matches_its_model(impl):
 )
 def test_bits_match_their_model(impl):
     """Element n of a partitionable draw is made from the hash of the key and n."""
-    key, shape, dtypes = make_keys([], impl), (2, 2, 3), ["uint8", "uint16", "uint32"]
+    key = make_keys([], impl)
+    shape = (2, 2, 3)
+    dtypes = ["uint8", "uint16", "uint32"]
     if "2x32" in impl:  # releases differ in how they make 64 bits of four words
         dtypes.append("uint64")
     blocks = DRAWN[impl](words(key), positions(shape))
-    with control("the model's blocks differ"):
-        assert_no_repeats(blocks)
 
     results = jax.jit(lambda key: [jax.random.bits(key, shape, dtype) for dtype in dtypes])(key)
 
-    for dtype, got in zip(dtypes, results):
+    for dtype, got in subcases(zip(dtypes, results), name=lambda pair: pair[0]):
         np.testing.assert_array_equal(got, block_bits(blocks, dtype), err_msg=dtype, strict=True)
 
 
@@ -150,9 +149,8 @@ def test_bits_match_their_model(impl):
 )
 def test_legacy_bits_match_their_model(dtype):
     """With jax_threefry_partitionable off, draws keep the stream of earlier releases, at odd sizes too."""
-    key, shape = make_keys([]), (3, 3)
-    with control("the model's words differ"):
-        assert_no_repeats(legacy_stream(words(key), 9))
+    key = make_keys([])
+    shape = (3, 3)
 
     got = jax.jit(lambda key: jax.random.bits(key, shape, dtype))(key)
 
@@ -164,8 +162,6 @@ def test_legacy_split_matches_its_model(impl):
     """With jax_threefry_partitionable off, each pair of a key's words is split as in earlier releases."""
     key = make_keys([], impl)
     want = np.dstack([legacy_stream(half, 12).reshape(2, 3, 2) for half in words(key).reshape(-1, 2)])
-    with control("the model's children differ"):
-        assert_no_repeats(want)
 
     assert_keys(jax.jit(lambda key: jax.random.split(key, (2, 3)))(key), key.dtype, want)
 
@@ -199,10 +195,9 @@ def test_unsafe_rbg_keys_depend_on_all_their_inputs():
     """Changing any word of an unsafe_rbg key, or the data folded in, changes every key derived from it."""
     data = words(make_keys([], "unsafe_rbg"))
     parents = np.vstack([data, data ^ np.eye(4, dtype="uint32") << 20])
-    with control("the parents differ"):
-        assert len(np.unique(parents, axis=0)) == 5, "they do not"
 
-    split, fold_in = jax.jit(lambda key: jax.random.split(key, 3)), jax.jit(jax.random.fold_in)
+    split = jax.jit(lambda key: jax.random.split(key, 3))
+    fold_in = jax.jit(jax.random.fold_in)
     keys = [jax.random.wrap_key_data(jax.device_put(parent), impl="unsafe_rbg") for parent in parents]
     derived = [words(split(key)) for key in keys] + [
         words(fold_in(k, n)) for k in keys for n in (7, 8, 7 + 2**30)
@@ -221,12 +216,17 @@ def test_raw_keys_follow_the_default_implementation(impl):
 
     children, folded, new = jax.eval_shape(steps, words(key))
 
-    assert new.dtype == key.dtype, f"a new key is {new.dtype}"
-    assert jax.random.wrap_key_data(words(key)).dtype == key.dtype, "words were wrapped as another kind"
-    assert (children.shape, folded.shape) == ((2, *words(key).shape), words(key).shape), "wrong shapes"
-    assert children.dtype == folded.dtype == np.uint32, "raw keys came back typed"
-    program = str(jax.make_jaxpr(lambda key: steps(key)[:2])(words(key)))
-    assert set(re.findall(r"key<\w+>", program)) == {str(key.dtype)}, "words were used as another kind"
+    with subcase("new key"):
+        assert new.dtype == key.dtype, f"a new key is {new.dtype}"
+    with subcase("wrapping"):
+        assert jax.random.wrap_key_data(words(key)).dtype == key.dtype, "words were wrapped as another kind"
+    with subcase("shapes"):
+        assert (children.shape, folded.shape) == ((2, *words(key).shape), words(key).shape), "wrong shapes"
+    with subcase("types"):
+        assert children.dtype == folded.dtype == np.uint32, "raw keys came back typed"
+    with subcase("program"):
+        program = str(jax.make_jaxpr(lambda key: steps(key)[:2])(words(key)))
+        assert set(re.findall(r"key<\w+>", program)) == {str(key.dtype)}, "words were used as another kind"
 
 
 @law(

@@ -2,11 +2,11 @@
 
 import jax
 import numpy as np
+from jaxconform.kit.subcases import subcases
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.arrays import assert_no_repeats, assert_same, shuffled
+from jaxconform.kit.arrays import assert_same, shuffled
 from jaxconform.kit.collectives import CALLS, COLLECTIVES, MODELS, in_groups
-from jaxconform.kit.control import control
 from jaxconform.kit.mappers import MAPPERS, map_over
 from jaxconform.kit.meshes import auto_mesh
 
@@ -22,13 +22,13 @@ from jaxconform.kit.meshes import auto_mesh
 )
 def test_groups_split_an_axis(collective, others):
     """With axis_index_groups, a collective acts within each group, on members in the order listed."""
-    x, call, groups = shuffled(4, others, 2, 4, 2), CALLS[collective](2)[-1], [[2, 0], [1, 3]]
-    with control("a misplaced value would show"):
-        assert_no_repeats(x)
+    x = shuffled(4, others, 2, 4, 2)
+    call = CALLS[collective](2)[-1]
+    groups = [[2, 0], [1, 3]]
 
     f = lambda x: COLLECTIVES[collective](x, "i", axis_index_groups=groups, **call)
     got = jax.jit(map_over(f, auto_mesh([4, others], "ij", shift=1), check=False))(x)
-    for k in range(others):
+    for k in subcases(range(others)):
         assert_same(np.asarray(got)[:, k], in_groups(MODELS[collective], x[:, k], groups, **call), groups)
 
 
@@ -39,9 +39,9 @@ def test_groups_split_an_axis(collective, others):
 )
 def test_a_group_has_its_own_size(collective):
     """A collective over three groups of two counts two members, not the groups or the whole axis."""
-    x, call, groups = shuffled(6, 2, 4, 2), CALLS[collective](2)[-1], [[4, 0], [1, 3], [2, 5]]
-    with control("a misplaced value would show"):
-        assert_no_repeats(x)
+    x = shuffled(6, 2, 4, 2)
+    call = CALLS[collective](2)[-1]
+    groups = [[4, 0], [1, 3], [2, 5]]
 
     got = jax.pmap(lambda x: COLLECTIVES[collective](x, "i", axis_index_groups=groups, **call), "i")(x)
 
@@ -56,12 +56,12 @@ def test_a_group_has_its_own_size(collective):
 )
 def test_an_unrelated_vmap_keeps_the_groups(collective):
     """Under a vmap that it does not name, a collective still acts within its groups."""
-    x, call, groups = shuffled(4, 3, 2, 4, 2), CALLS[collective](2)[-1], [[2, 0], [1, 3]]
-    with control("a misplaced value would show"):
-        assert_no_repeats(x)
+    x = shuffled(4, 3, 2, 4, 2)
+    call = CALLS[collective](2)[-1]
+    groups = [[2, 0], [1, 3]]
 
     f = jax.vmap(lambda x: COLLECTIVES[collective](x, "i", axis_index_groups=groups, **call))
     got = np.asarray(MAPPERS["unchecked_shard_map"](f, 4)(x))
 
-    for k in range(3):
+    for k in subcases(range(3)):
         assert_same(got[:, k], in_groups(MODELS[collective], x[:, k], groups, **call), groups)

@@ -8,6 +8,7 @@ import numpy as np
 from jax import lax
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated, swept
 from jaxconform.kit.arrays import assert_no_repeats
@@ -57,12 +58,13 @@ REARRANGEMENTS = {
 )
 def test_rearranging_keys_moves_whole_keys(operation, impl, devices):
     """An operation that only rearranges elements puts each key where it would put a number."""
-    keys, rows = make_keys((4, 2), impl), NamedSharding(auto_mesh([devices], "x"), P("x"))
+    keys = make_keys((4, 2), impl)
+    rows = NamedSharding(auto_mesh([devices], "x"), P("x"))
     rearrange = jax.jit(REARRANGEMENTS[operation])
     with control("positions can be rearranged"):
         sources = rearrange(np.arange(8).reshape(4, 2))
 
-    for got, source in zip(rearrange(jax.device_put(keys, rows)), sources):
+    for got, source in subcases(zip(rearrange(jax.device_put(keys, rows)), sources)):
         assert_keys(got, keys.dtype, words(keys).reshape(8, -1)[np.asarray(source)])
 
 
@@ -72,7 +74,8 @@ def test_rearranging_keys_moves_whole_keys(operation, impl, devices):
 )
 def test_take_works_on_keys(impl):
     """jnp.take, whose default mode fills what is out of bounds, selects keys as it selects numbers."""
-    keys, take = make_keys([4], impl), jax.jit(lambda x: jnp.take(x, np.array([3, 0, 9]), 0))
+    keys = make_keys([4], impl)
+    take = jax.jit(lambda x: jnp.take(x, np.array([3, 0, 9]), 0))
     with control("raw words can be taken"):
         want = take(words(keys))
 
@@ -91,8 +94,10 @@ def test_keys_are_equal_when_all_their_words_are(impl):
     wrap = lambda data: jax.random.wrap_key_data(data, impl=impl)
     equal, unequal = jax.jit(lambda a, b: (wrap(a) == wrap(b), wrap(a) != wrap(b)))(others, data)
 
-    np.testing.assert_array_equal(equal, want, err_msg="== is wrong")
-    np.testing.assert_array_equal(unequal, ~want, err_msg="!= is wrong")
+    with subcase("=="):
+        np.testing.assert_array_equal(equal, want, err_msg="== is wrong")
+    with subcase("!="):
+        np.testing.assert_array_equal(unequal, ~want, err_msg="!= is wrong")
 
 
 @law(invariant("vmap(f) is f applied to each slice"), impl=swept(key_impls()))
@@ -107,9 +112,11 @@ def test_wrapping_words_follows_the_mapped_dimension(impl):
     unwrapped = lambda keys: [jax.vmap(jax.random.key_data, dim, dim)(keys) for dim in range(3)]
     results, data = jax.jit(lambda keys, data: (wrapped(data), unwrapped(keys)))(keys, words(keys))
 
-    for got in results:
-        assert_keys(got, keys.dtype, words(keys))
-    np.testing.assert_array_equal(data, [words(keys)] * 3, err_msg="key_data is wrong")
+    with subcase("wrap_key_data"):
+        for got in results:
+            assert_keys(got, keys.dtype, words(keys))
+    with subcase("key_data"):
+        np.testing.assert_array_equal(data, [words(keys)] * 3, err_msg="key_data is wrong")
 
 
 MISUSES = {
@@ -176,6 +183,16 @@ def through_custom_vjp(x):
     return jax.grad(lambda y: f(x, y), has_aux=True)(1.0)[1]
 
 
+def shown_to_debug_callback(x):
+    jax.debug.callback(id, x)
+    return x
+
+
+def shown_to_pure_callback(x):
+    jax.pure_callback(lambda _: np.float32(0), np.float32(0), x)
+    return x
+
+
 # Each returns its argument, a matrix of one row.
 PASSAGES = {
     "stop_gradient": lambda x: lax.stop_gradient(x),
@@ -183,8 +200,8 @@ PASSAGES = {
     "layout_constraint": lambda x: constrain_layout(x),
     "custom_jvp": lambda x: through_custom_jvp(x),
     "custom_vjp": lambda x: through_custom_vjp(x),
-    "debug_callback": lambda x: jax.debug.callback(id, x) or x,
-    "callback_argument": lambda x: (jax.pure_callback(lambda _: np.float32(0), np.float32(0), x), x)[1],
+    "debug_callback": lambda x: shown_to_debug_callback(x),
+    "callback_argument": lambda x: shown_to_pure_callback(x),
     "pmap": lambda x: jax.pmap(lambda row: row)(x),
 }
 
@@ -200,7 +217,8 @@ PASSAGES = {
 )
 def test_keys_pass_through_whatever_passes_numbers(passage):
     """A construct that hands an array on unchanged can be lowered for keys, and keeps their type."""
-    keys, f = make_keys((1, 2)), jax.jit(lambda x: PASSAGES[passage](x))
+    keys = make_keys((1, 2))
+    f = jax.jit(lambda x: PASSAGES[passage](x))
     with control("it can be lowered for numbers"):
         f.lower(np.ones((1, 2), "float32"))
     got = f.lower(keys).out_info
@@ -210,7 +228,8 @@ def test_keys_pass_through_whatever_passes_numbers(passage):
 @law(TYPED_KEYS, impl=swept(key_impls()))
 def test_the_type_of_a_key_names_its_generator(impl):
     """Key types are equal just for one generator, and `key_impl` leads back to that generator."""
-    key, others = make_keys([], impl), [make_keys([], name).dtype for name in key_impls() if name != impl]
+    key = make_keys([], impl)
+    others = [make_keys([], name).dtype for name in key_impls() if name != impl]
     with control("there are other generators"):
         assert others, "there are none"
 
@@ -222,10 +241,14 @@ def test_the_type_of_a_key_names_its_generator(impl):
         pickle.loads(pickle.dumps(key)).dtype,
     ]
 
-    assert all(each == key.dtype and hash(each) == hash(key.dtype) for each in alike), f"got {alike}"
-    assert key.dtype not in others, f"{key.dtype} equals the type of another generator"
-    assert jax.dtypes.issubdtype(key.dtype, jax.dtypes.prng_key), f"{key.dtype} is no key type"
-    assert key.dtype.itemsize == words(key).nbytes, f"a key is said to take {key.dtype.itemsize} bytes"
+    with subcase("same generator"):
+        assert all(each == key.dtype and hash(each) == hash(key.dtype) for each in alike), f"got {alike}"
+    with subcase("other generators"):
+        assert key.dtype not in others, f"{key.dtype} equals the type of another generator"
+    with subcase("key type"):
+        assert jax.dtypes.issubdtype(key.dtype, jax.dtypes.prng_key), f"{key.dtype} is no key type"
+    with subcase("itemsize"):
+        assert key.dtype.itemsize == words(key).nbytes, f"a key is said to take {key.dtype.itemsize} bytes"
 
 
 def with_custom_vjp(f):
@@ -245,11 +268,14 @@ CARRIERS = {
 @law(TYPED_KEYS, carrier=CARRIERS)
 def test_keys_pass_through_differentiation(carrier):
     """Keys among the arguments and results of a differentiated function come out as they went in."""
-    keys, f = make_keys([2], "rbg"), CARRIERS[carrier](lambda keys, x: (keys, x * 1))
+    keys = make_keys([2], "rbg")
+    f = CARRIERS[carrier](lambda keys, x: (keys, x * 1))
     with control("the function can be traced"):
         jax.eval_shape(f, keys, np.float32(1))
 
     slope, got = jax.jit(jax.grad(lambda x, keys: f(keys, x)[::-1], has_aux=True))(np.float32(1), keys)
 
-    assert slope == 1 and got.dtype == keys.dtype, f"the slope is {slope}, and the keys are {got.dtype}"
-    np.testing.assert_array_equal(words(got), words(keys), err_msg="the keys have other words")
+    with subcase("slope"):
+        assert slope == 1, f"the slope is {slope}"
+    with subcase("keys"):
+        assert_keys(got, keys.dtype, words(keys))

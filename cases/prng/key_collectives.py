@@ -2,6 +2,7 @@
 
 import jax
 import numpy as np
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated, swept
 from jaxconform.kit.arrays import assert_no_repeats
@@ -49,13 +50,14 @@ def test_all_gather_moves_keys_like_their_data(mapper, impl, devices, tiled):
 def test_collectives_move_keys_as_modelled(collective, mapper):
     """A collective that only moves data moves each key whole, and keeps its type."""
     n = member_count(mapper)
-    keys, calls = make_keys((n, n, 2 * n, n), "rbg"), CALLS[collective](n)[::2]
+    keys = make_keys((n, n, 2 * n, n), "rbg")
+    calls = CALLS[collective](n)[::2]
     with control("a misplaced word would show"):
         assert_no_repeats(words(keys))
 
     results = MAPPERS[mapper](lambda x: [COLLECTIVES[collective](x, "i", **call) for call in calls], n)(keys)
 
-    for call, got in zip(calls, results):
+    for call, got in subcases(zip(calls, results), name=lambda pair: pair[0]):
         assert_keys(got, keys.dtype, MODELS[collective](words(keys), **call))
 
 
@@ -72,7 +74,8 @@ def test_collectives_move_keys_as_modelled(collective, mapper):
 def test_every_mapper_moves_every_kind_of_key(collective, mapper, impl):
     """Keys of each implementation pass through collectives under each mapper."""
     n = member_count(mapper)
-    keys, call = make_keys((n, n, 2 * n, n), impl), CALLS[collective](n)[-1]
+    keys = make_keys((n, n, 2 * n, n), impl)
+    call = CALLS[collective](n)[-1]
     with control("a misplaced word would show"):
         assert np.unique(words(keys)).size == words(keys).size, "some words repeat"
 
@@ -90,7 +93,8 @@ def test_every_mapper_moves_every_kind_of_key(collective, mapper, impl):
 )
 def test_keys_move_over_a_two_dimensional_mesh(collective, names):
     """Keys move over one axis of a 2-D mesh, or over both, as their words do."""
-    keys, call = make_keys((2, 3, 2, 6, 2)), CALLS[collective](3 if names == ("j",) else 6)[-1]
+    keys = make_keys((2, 3, 2, 6, 2))
+    call = CALLS[collective](3 if names == ("j",) else 6)[-1]
     move = NESTED_MAPPERS["mesh"](lambda x: COLLECTIVES[collective](x, names, **call), 2, 3)
     with control("raw words can be moved"):
         want = move(words(keys))
@@ -101,7 +105,9 @@ def test_keys_move_over_a_two_dimensional_mesh(collective, names):
 @law(LIKE_ARRAYS, collective=["tiled_all_gather", "all_to_all"], needs=[has.devices(4)])
 def test_keys_move_within_groups(collective):
     """With axis_index_groups, keys move within each group as their words do."""
-    keys, call, groups = make_keys((4, 2, 4, 2)), CALLS[collective](2)[-1], [[3, 0], [1, 2]]
+    keys = make_keys((4, 2, 4, 2))
+    call = CALLS[collective](2)[-1]
+    groups = [[3, 0], [1, 2]]
     with control("a misplaced word would show"):
         assert_no_repeats(words(keys))
 
@@ -122,15 +128,20 @@ def test_keys_move_within_groups(collective):
 def test_collectives_map_over_pytrees_of_keys(collective, mapper):
     """Each leaf of a pytree that mixes typed keys and raw words is moved as it would be alone."""
     n = member_count(mapper)
-    keys, call = make_keys((n, n, 2 * n, n), "rbg"), CALLS[collective](n)[-1]
+    keys = make_keys((n, n, 2 * n, n), "rbg")
+    call = CALLS[collective](n)[-1]
     with control("a misplaced word would show"):
         assert_no_repeats(words(keys))
 
     f = lambda x: COLLECTIVES[collective]({"raw": ~jax.random.key_data(x), "typed": x}, "i", **call)
     got = MAPPERS[mapper](f, n)(keys)
 
-    assert_keys(got["typed"], keys.dtype, MODELS[collective](words(keys), **call))
-    np.testing.assert_array_equal(got["raw"], MODELS[collective](~words(keys), **call), err_msg="raw leaf")
+    with subcase("typed"):
+        assert_keys(got["typed"], keys.dtype, MODELS[collective](words(keys), **call))
+    with subcase("raw"):
+        np.testing.assert_array_equal(
+            got["raw"], MODELS[collective](~words(keys), **call), err_msg="raw leaf"
+        )
 
 
 @law(

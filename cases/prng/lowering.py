@@ -4,6 +4,7 @@ import re
 
 import jax
 import numpy as np
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated, swept
 from jaxconform.kit.collectives import CALLS, COLLECTIVES
@@ -27,11 +28,13 @@ def lowered(f, x, target):
 )
 def test_key_collectives_lower_like_their_data(collective, impl, target):
     """A collective of typed keys lowers to the same operation, groups and types as one of their words."""
-    keys, call = make_keys((2, 2, 4, 2), impl), CALLS[collective](2)[0]
+    keys = make_keys((2, 2, 4, 2), impl)
+    call = CALLS[collective](2)[0]
     f = MAPPERS["shard_map"](lambda x: COLLECTIVES[collective](x, "i", **call), 2)
-    operations = lambda x: re.findall(
-        r"stablehlo\.(all_\w+|collective_\w+)\W+%\w+(.*)", lowered(f, x, target)
-    )
+
+    def operations(x):
+        return re.findall(r"stablehlo\.(all_\w+|collective_\w+)\W+%\w+(.*)", lowered(f, x, target))
+
     with control("the operation shows for raw words"):
         want = operations(words(keys))
         assert want, "it does not"
@@ -56,8 +59,10 @@ def test_every_generator_lowers_to_portable_operations(impl, target):
     draw = lambda key: jax.random.bits(jax.random.fold_in(key, jax.lax.axis_index("i")), (4,), np.uint32)
     text = lowered(MAPPERS["shard_map"](draw, 1), keys, target)
 
-    assert calls(text) <= expected | {"Sharding"}, f"it calls {calls(text) - expected}"
-    assert ("rng_bit_generator" in text) == ("rbg" in impl), "it uses the wrong generator"
+    with subcase("custom calls"):
+        assert calls(text) <= expected | {"Sharding"}, f"it calls {calls(text) - expected}"
+    with subcase("generator"):
+        assert ("rng_bit_generator" in text) == ("rbg" in impl), "it uses the wrong generator"
 
 
 @law(
@@ -68,9 +73,12 @@ def test_every_generator_lowers_to_portable_operations(impl, target):
 )
 def test_pbroadcast_lowers_with_its_source_first(source, target):
     """XLA broadcasts from the first member of a group, so that is where the source must stand."""
-    groups = lambda f: re.findall(
-        r"dense<\[\[(.*?)\]\]>", lowered(MAPPERS["unchecked_shard_map"](f, 3), make_keys([3]), target)
-    )
+
+    def groups(f):
+        return re.findall(
+            r"dense<\[\[(.*?)\]\]>", lowered(MAPPERS["unchecked_shard_map"](f, 3), make_keys([3]), target)
+        )
+
     with control("groups show in the program"):
         gather = lambda x: jax.lax.all_gather(x[None], "i", axis_index_groups=[[1, 2, 0]], tiled=True)
         assert groups(gather) == ["1, 2, 0"], "they do not"

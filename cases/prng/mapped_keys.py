@@ -74,7 +74,8 @@ def test_pmap_takes_keys_from_anywhere(source, impl):
 )
 def test_shard_map_cuts_keys_into_blocks(style, spec):
     """shard_map cuts a key array by its spec, and joins the results, as it does with numbers."""
-    keys, mesh = make_keys((8, 4), "rbg"), auto_mesh([2, 2], "ij", shift=1)
+    keys = make_keys((8, 4), "rbg")
+    mesh = auto_mesh([2, 2], "ij", shift=1)
     flip = lambda block: jax.lax.rev(block, (0, 1))
     if style == "partly_manual":
         f = jax.jit(partial_shard_map(flip, mesh, P(*spec), P(*spec), {"i"}))
@@ -109,7 +110,8 @@ DERIVATIONS = {
 )
 def test_per_device_randomness_is_not_taken_for_replicated(derivation):
     """shard_map knows that what comes from a per-device key differs between devices."""
-    mesh, keys = auto_mesh([2], "i"), make_keys([2])
+    mesh = auto_mesh([2], "i")
+    keys = make_keys([2])
     lower = lambda f, spec: jax.jit(shard_map(f, mesh, P("i"), spec)).lower(keys)
     with control("a shared key counts as replicated"):
         lower(lambda _: jax.random.bits(jax.random.key(0)), P())

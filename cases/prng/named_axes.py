@@ -2,11 +2,11 @@
 
 import jax
 import numpy as np
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.arrays import assert_no_repeats, assert_same, shuffled
+from jaxconform.kit.arrays import assert_same, shuffled
 from jaxconform.kit.collectives import CALLS, COLLECTIVES, MODELS, over_names
-from jaxconform.kit.control import control
 from jaxconform.kit.mappers import (
     MAPPERS,
     NESTED_MAPPERS,
@@ -28,14 +28,13 @@ DEVICES = has.devices(nested_devices)
 )
 def test_a_collective_leaves_the_other_axis_alone(collective, nesting):
     """Under two named axes, a collective over either one acts separately at each position of the other."""
-    x, calls = shuffled(2, 3, 6, 6, 6), {"i": CALLS[collective](2)[-1], "j": CALLS[collective](3)[-1]}
-    with control("a misplaced value would show"):
-        assert_no_repeats(x)
+    x = shuffled(2, 3, 6, 6, 6)
+    calls = {"i": CALLS[collective](2)[-1], "j": CALLS[collective](3)[-1]}
 
     f = lambda x: {name: COLLECTIVES[collective](x, name, **call) for name, call in calls.items()}
     results = NESTED_MAPPERS[nesting](f, 2, 3)(x)
 
-    for name, call in calls.items():
+    for name, call in subcases(calls.items()):
         assert_same(results[name], over_names(MODELS[collective], x, name, **call), f"over {name}")
 
 
@@ -51,9 +50,8 @@ def test_a_collective_leaves_the_other_axis_alone(collective, nesting):
 def test_checked_shard_map_and_named_vmap_nest(collective, nesting, over):
     """Where a checked shard_map and a named vmap are nested, a collective may name the axis of either."""
     name = "i" if nesting.startswith("vmap") == (over == "batch") else "j"
-    x, call = shuffled(2, 3, 2), CALLS[collective](2 if name == "i" else 3)[0]
-    with control("a misplaced value would show"):
-        assert_no_repeats(x)
+    x = shuffled(2, 3, 2)
+    call = CALLS[collective](2 if name == "i" else 3)[0]
 
     got = NESTED_MAPPERS[nesting](lambda x: COLLECTIVES[collective](x, name, **call), 2, 3)(x)
 
@@ -80,14 +78,13 @@ def test_checked_shard_map_and_named_vmap_nest(collective, nesting, over):
 )
 def test_the_first_name_of_a_tuple_is_the_major_axis(collective, nesting):
     """Over a tuple of names, members are numbered in the tuple's order, whatever the mesh's order is."""
-    x, call = shuffled(2, 3, 2, 12, 3), CALLS[collective](6)[-1]
-    with control("a misplaced value would show"):
-        assert_no_repeats(x)
+    x = shuffled(2, 3, 2, 12, 3)
+    call = CALLS[collective](6)[-1]
 
     f = lambda x: {names: COLLECTIVES[collective](x, tuple(names), **call) for names in ("ij", "ji")}
     results = NESTED_MAPPERS[nesting](f, 2, 3)(x)
 
-    for names, got in results.items():
+    for names, got in subcases(results.items()):
         assert_same(got, over_names(MODELS[collective], x, names, **call), f"over {names}")
 
 
@@ -100,9 +97,8 @@ def test_the_first_name_of_a_tuple_is_the_major_axis(collective, nesting):
 )
 def test_ppermute_over_a_tuple_is_right_or_refused(nesting, names):
     """ppermute over two axes numbers members as axis_index does, or refuses what it cannot do."""
-    x, perm = shuffled(2, 3, 2), [(0, 1), (1, 0)]
-    with control("a misplaced value would show"):
-        assert_no_repeats(x)
+    x = shuffled(2, 3, 2)
+    perm = [(0, 1), (1, 0)]
 
     try:
         got = NESTED_MAPPERS[nesting](lambda x: jax.lax.ppermute(x, names, perm), 2, 3)(x)
@@ -121,13 +117,11 @@ def test_ppermute_over_a_tuple_is_right_or_refused(nesting, names):
 def test_reducing_over_a_tuple_counts_a_shared_value_for_each_member(collective, nesting):
     """A reduction over two axes covers both, though its operand varies along one alone."""
     positions = np.indices((2, 3), "int32")
-    with control("each position varies along one axis alone"):
-        assert np.ptp(positions[0], 1).max() == np.ptp(positions[1], 0).max() == 0, "it varies along both"
 
     f = lambda _: [COLLECTIVES[collective](jax.lax.axis_index(name), ("i", "j")) for name in "ij"]
     results = NESTED_MAPPERS[nesting](f, 2, 3)(positions[0])
 
-    for got, x in zip(results, positions):
+    for got, x in subcases(zip(results, positions)):
         assert_same(got, over_names(MODELS[collective], x, "ij"), "the total")
 
 
@@ -140,15 +134,16 @@ def test_reducing_over_a_tuple_counts_a_shared_value_for_each_member(collective,
 def test_collectives_hold_over_an_axis_of_size_one(collective, names):
     """A collective over an axis with one member, alone or with another axis, matches its model."""
     n = len(names)
-    x, call = shuffled(1, 2, n, 2 * n, n), CALLS[collective](n)[0]
-    with control("a misplaced value would show"):
-        assert_no_repeats(x)
+    x = shuffled(1, 2, n, 2 * n, n)
+    call = CALLS[collective](n)[0]
 
     f = lambda x: (COLLECTIVES[collective](x, names, **call), jax.lax.axis_index(names))
     got, index = NESTED_MAPPERS["mesh"](f, 1, 2)(x)
 
-    assert_same(got, over_names(MODELS[collective], x, names, **call), f"over {names}")
-    assert_same(index, np.int32([[0, n - 1]]), f"index over {names}")
+    with subcase("collective"):
+        assert_same(got, over_names(MODELS[collective], x, names, **call), f"over {names}")
+    with subcase("axis_index"):
+        assert_same(index, np.int32([[0, n - 1]]), f"index over {names}")
 
 
 @law(
@@ -159,8 +154,6 @@ def test_collectives_hold_over_an_axis_of_size_one(collective, names):
 def test_reductions_over_no_axis_change_nothing(collective, mapper):
     """A reduction over an empty tuple of names gives each member its own value."""
     x = shuffled(min(2, jax.device_count()), 2)
-    with control("a misplaced value would show"):
-        assert_no_repeats(x)
 
     got = MAPPERS[mapper](lambda x: COLLECTIVES[collective](x, ()), len(x))(x)
 

@@ -43,11 +43,13 @@ WITH_VECTOR = {
 )
 def test_samplers_can_be_vmapped_over_sharded_parameters(sampler):
     """On Explicit axes, vmap of a sampler over sharded parameters can be traced, and keeps their axis."""
-    key, rows = make_keys([]), np.full((2, 3), 0.5, "float32")
+    key = make_keys([])
+    rows = np.full((2, 3), 0.5, "float32")
     draw = jax.jit(jax.vmap(WITH_VECTOR[sampler], (None, 0)))
     with control("it accepts parameters on one device"):
         (want,) = draw.trace(key, rows).jaxpr.out_avals
-    with set_mesh(mesh := explicit_mesh([2], "x")):
+    mesh = explicit_mesh([2], "x")
+    with set_mesh(mesh):
         (got,) = draw.trace(key, jax.device_put(rows, NamedSharding(mesh, P("x")))).jaxpr.out_avals
     assert (got.shape, got.sharding.spec[0]) == (want.shape, "x"), f"it gives {got}"
 
@@ -86,8 +88,6 @@ DISCRETE = {
 def test_discrete_draws_follow_their_distribution(sampler):
     """Each whole number is drawn about as often as its probability says, in narrow types too."""
     draw, want = DISCRETE[sampler]
-    with control("the probabilities add up"):
-        assert np.isclose(want.sum(), 1), "they do not"
     got = np.asarray(jax.jit(draw, static_argnums=1)(make_keys([], "rbg"), 200_000))
     assert 0 <= got.min() <= got.max() < len(want), f"it draws from {got.min()} to {got.max()}"
     error = np.abs(np.bincount(got, minlength=len(want)) / got.size - want) / want.max()

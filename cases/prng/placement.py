@@ -7,6 +7,7 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated, swept
 from jaxconform.kit.arrays import assert_no_repeats
@@ -58,20 +59,24 @@ ROUTES = {
 )
 def test_placing_keys_keeps_them(route, impl):
     """Every way to shard keys keeps their words and type, and puts each key on the devices asked for."""
-    keys, mesh = make_keys((4, 4), impl), auto_mesh([2, 2], "xy")
+    keys = make_keys((4, 4), impl)
+    mesh = auto_mesh([2, 2], "xy")
     with control("a misplaced word would show"):
         assert_no_repeats(words(keys))
 
-    for spec in [P(None, "y"), P(("y", "x"))]:
+    for spec in subcases([P(None, "y"), P(("y", "x"))], name=tuple):
         sharding = NamedSharding(mesh, spec)
         got = ROUTES[route](keys, sharding)
 
-        assert_keys(got, keys.dtype, words(keys))
-        assert got.sharding.is_equivalent_to(sharding, 2), f"asked for {spec}, got {got.sharding}"
-        for shard in got.addressable_shards:
-            assert_keys(
-                shard.data, keys.dtype, words(keys)[sharding.devices_indices_map((4, 4))[shard.device]]
-            )
+        with subcase("keys"):
+            assert_keys(got, keys.dtype, words(keys))
+        with subcase("sharding"):
+            assert got.sharding.is_equivalent_to(sharding, 2), f"asked for {spec}, got {got.sharding}"
+        with subcase("shards"):
+            for shard in got.addressable_shards:
+                assert_keys(
+                    shard.data, keys.dtype, words(keys)[sharding.devices_indices_map((4, 4))[shard.device]]
+                )
 
 
 @law(TYPED_KEYS, route=["device_put", "in_shardings", "out_shardings"], needs=[has.devices(2)])
@@ -87,9 +92,11 @@ def test_each_key_array_of_a_tree_goes_to_its_own_place(route):
     else:
         got = jax.jit(lambda *tree: tree, **{route: tuple(to)})(*tree)
 
-    for keys, y, sharding in zip(tree, got, to):
-        assert_keys(y, keys.dtype, words(keys))
-        assert y.sharding.is_equivalent_to(sharding, 2), f"asked for {sharding.spec}, got {y.sharding}"
+    for keys, y, sharding in subcases(zip(tree, got, to), name=lambda each: tuple(each[2].spec)):
+        with subcase("keys"):
+            assert_keys(y, keys.dtype, words(keys))
+        with subcase("sharding"):
+            assert y.sharding.is_equivalent_to(sharding, 2), f"asked for {sharding.spec}, got {y.sharding}"
 
 
 ATTRIBUTES = {
@@ -117,7 +124,7 @@ ATTRIBUTES = {
 )
 def test_key_arrays_describe_their_layout_like_numbers(attribute, impl):
     """A sharded key array says the same about its layout as an array of numbers placed in the same way."""
-    for spec in SPECS:
+    for spec in subcases(SPECS):
         sharding = NamedSharding(auto_mesh([2, 2], "xy", shift=1), P(*spec))
         with control("numbers have the attribute"):
             want = ATTRIBUTES[attribute](jax.device_put(np.zeros((4, 4)), sharding))
@@ -135,17 +142,19 @@ def test_key_arrays_describe_their_layout_like_numbers(attribute, impl):
 def test_key_data_stays_where_its_keys_are(impl):
     """key_data of sharded keys holds, on each device, all the words of that device's keys."""
     keys = make_keys((4, 4), impl)
-    for spec in SPECS:
+    for spec in subcases(SPECS):
         sharding = NamedSharding(auto_mesh([2, 2], "xy", shift=1), P(*spec))
         with control("raw words can be placed"):
             want = jax.device_put(words(keys), sharding).addressable_shards
 
         got = jax.random.key_data(jax.device_put(keys, sharding)).addressable_shards
 
-        assert [(s.device, s.index) for s in got] == [(s.device, s.index) for s in want], (
-            f"moved under {spec}"
-        )
-        assert all(np.array_equal(s.data, t.data) for s, t in zip(got, want)), f"other words under {spec}"
+        with subcase("placement"):
+            assert [(s.device, s.index) for s in got] == [(s.device, s.index) for s in want], (
+                f"moved under {spec}"
+            )
+        with subcase("words"):
+            assert all(np.array_equal(s.data, t.data) for s, t in zip(got, want)), f"other words under {spec}"
 
 
 @law(
@@ -157,7 +166,8 @@ def test_key_data_stays_where_its_keys_are(impl):
 )
 def test_the_type_of_keys_carries_their_sharding(route, impl):
     """On Explicit axes, the type of a key array names its sharding, and keeps it through key operations."""
-    keys, mesh = make_keys((4, 2), impl), explicit_mesh([2, 2], "xy")
+    keys = make_keys((4, 2), impl)
+    mesh = explicit_mesh([2, 2], "xy")
     step = {
         "device_put": lambda k: k,
         "reshard": lambda k: jax.sharding.reshard(jax.sharding.reshard(k, P()), P("y", "x")),
@@ -184,7 +194,8 @@ def test_the_type_of_keys_carries_their_sharding(route, impl):
 )
 def test_an_inferred_sharding_of_keys_describes_their_shards(partitioner):
     """The sharding that the compiler picks for keys is true, also where no PartitionSpec can express it."""
-    keys, rows = make_keys([8], "rbg"), NamedSharding(auto_mesh([4, 2], "xy"), P("x"))
+    keys = make_keys([8], "rbg")
+    rows = NamedSharding(auto_mesh([4, 2], "xy"), P("x"))
     want = words(keys).reshape(2, 4, -1)
     with control("a misplaced word would show"):
         assert_no_repeats(want)
@@ -198,14 +209,17 @@ def test_an_inferred_sharding_of_keys_describes_their_shards(partitioner):
 @law(TYPED_KEYS, devices=[1, 2], needs=[has.memory_kind("pinned_host")])
 def test_keys_go_to_the_memory_asked_for(devices):
     """Keys that are put in host memory lie there, and say so."""
-    keys, host = make_keys([2]), NamedSharding(auto_mesh([devices], "x"), P("x"), memory_kind="pinned_host")
+    keys = make_keys([2])
+    host = NamedSharding(auto_mesh([devices], "x"), P("x"), memory_kind="pinned_host")
     with control("raw words go there"):
         assert jax.device_put(words(keys), host).sharding.memory_kind == "pinned_host", "they do not"
 
     got = jax.device_put(keys, host)
 
-    assert got.sharding.memory_kind == "pinned_host", f"the keys are in {got.sharding.memory_kind}"
-    assert_keys(got, keys.dtype, words(keys))
+    with subcase("memory"):
+        assert got.sharding.memory_kind == "pinned_host", f"the keys are in {got.sharding.memory_kind}"
+    with subcase("words"):
+        assert_keys(got, keys.dtype, words(keys))
 
 
 ORIGINS = {
@@ -244,7 +258,8 @@ ON_EXPLICIT = {
 )
 def test_operations_shard_keys_as_they_shard_numbers(operation):
     """On Explicit axes, an operation on keys compiles, and its result has the spec that numbers get."""
-    mesh, f = explicit_mesh([2], "x"), jax.jit(ON_EXPLICIT[operation])
+    mesh = explicit_mesh([2], "x")
+    f = jax.jit(ON_EXPLICIT[operation])
     keys, plain = jax.device_put((make_keys((4, 2)), np.ones((4, 2))), NamedSharding(mesh, P("x")))
     with set_mesh(mesh):
         with control("numbers can be traced"):

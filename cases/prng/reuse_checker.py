@@ -41,9 +41,10 @@ HANDOVERS = {
 def test_moving_a_key_is_no_use_of_it(handover):
     """With jax_debug_key_reuse, keys that were only moved or regrouped may each be used once."""
     use = jax.vmap(lambda key: [jax.random.bits(child) for child in jax.random.split(key)])
-    trace = lambda: jax.jit(lambda keys: [use(part) for part in HANDOVERS[handover](keys)]).trace(
-        make_keys([2])
-    )
+
+    def trace():
+        return jax.jit(lambda keys: [use(part) for part in HANDOVERS[handover](keys)]).trace(make_keys([2]))
+
     with control("it works without the checker"):
         trace()
     with jax.debug_key_reuse(True):

@@ -92,7 +92,8 @@ def test_every_sampler_accepts_a_key_per_device(sampler, mapper):
 )
 def test_every_sampler_can_be_vmapped_over_sharded_keys(sampler):
     """On Explicit axes, vmap of a sampler over sharded keys can be traced, and gives one draw for each."""
-    mesh, keys = explicit_mesh([2], "x"), make_keys([2])
+    mesh = explicit_mesh([2], "x")
+    keys = make_keys([2])
     draw = jax.jit(jax.vmap(lambda key: SAMPLERS[sampler](key, shape=(4,))))
     with control("it accepts keys on one device"):
         (want,) = draw.trace(keys).jaxpr.out_avals
@@ -125,9 +126,10 @@ def test_out_sharding_decides_the_type_of_a_draw(sampler):
 )
 def test_a_draw_has_the_dtype_asked_for(sampler):
     """With 64-bit types enabled, a sampler that is asked for a 32-bit type gives that type."""
-    trace = lambda **extra: jax.eval_shape(
-        lambda key: SAMPLERS[sampler](key, shape=(4,), **extra), make_keys([])
-    )
+
+    def trace(**extra):
+        return jax.eval_shape(lambda key: SAMPLERS[sampler](key, shape=(4,), **extra), make_keys([]))
+
     with control("it has a default type"):
         dtype = np.dtype(f"{trace().dtype.kind}4")
 
@@ -158,7 +160,8 @@ def test_no_sampler_reuses_its_key(sampler):
 )
 def test_gamma_pairs_each_key_with_its_parameter(in_axes):
     """gamma, which has a batching rule of its own, may be mapped over keys, parameters or both."""
-    keys, a = make_keys([3], quick_impl()), np.float32([[0.5, 2, 9], [30, 4, 1]])
+    keys = make_keys([3], quick_impl())
+    a = np.float32([[0.5, 2, 9], [30, 4, 1]])
     pick = lambda k: (keys[0 if in_axes[0] is None else k], a[:, 0 if in_axes[1] is None else k])
     with control("each pair can be drawn from alone"):
         want = np.array([jax.random.gamma(*pick(k)) for k in range(3)])

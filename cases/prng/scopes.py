@@ -76,8 +76,12 @@ def test_a_partitionable_scope_survives_staging(stager, transformation, inside):
 def test_a_partitionable_scope_acts_like_the_option(impl):
     """Each generator splits and draws in a scope as it does with the option set to the scope's value."""
     steps = lambda key: (jax.random.split(key), jax.random.bits(key, (2,)))
-    cold_text = lambda: jax.clear_caches() or jax.jit(steps).lower(make_keys([], impl)).as_text()
-    with control("the steps can be lowered"), jax.threefry_partitionable(False):
+
+    def cold_text():
+        jax.clear_caches()
+        return jax.jit(steps).lower(make_keys([], impl)).as_text()
+
+    with jax.threefry_partitionable(False):
         scoped = cold_text()
 
     jax.config.update("jax_threefry_partitionable", False)
@@ -110,7 +114,8 @@ def both_streams(key):
 @law(SCOPE, transformation=ON_ONE_KEY, full=["transformation"], slow=True)
 def test_a_partitionable_scope_inside_a_transformation_holds(transformation):
     """A threefry_partitionable scope in a transformed function decides the draws made in it."""
-    keys, other = make_keys([1]), not jax.config.jax_threefry_partitionable
+    keys = make_keys([1])
+    other = not jax.config.jax_threefry_partitionable
     with control("the two streams differ"):
         want = both_streams(words(keys)[0])
         assert (want[True] != want[False]).all(), "they agree"

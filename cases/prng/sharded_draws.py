@@ -6,6 +6,7 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, law, stated, swept
 from jaxconform.kit.control import control
@@ -35,7 +36,8 @@ STEPS = {
 )
 def test_draws_do_not_depend_on_sharding(impl, step, spec, partitionable):
     """A key gives the same bits and children however the result is sharded."""
-    key, sharding = make_keys([], impl), NamedSharding(auto_mesh([2, 2], "xy", shift=1), P(*spec))
+    key = make_keys([], impl)
+    sharding = NamedSharding(auto_mesh([2, 2], "xy", shift=1), P(*spec))
     with control("it can be drawn on one device"):
         want = jax.jit(STEPS[step])(key)
 
@@ -64,8 +66,10 @@ def test_partitionable_draws_need_no_communication(impl, step):
 
     text = compiled(STEPS[step], make_keys([], impl))
 
-    assert not collective.search(text), "devices communicate"
-    assert not re.search(r"u32\[(4,4|16)\b", text), "each device draws the whole array"
+    with subcase("communication"):
+        assert not collective.search(text), "devices communicate"
+    with subcase("work"):
+        assert not re.search(r"u32\[(4,4|16)\b", text), "each device draws the whole array"
 
 
 @law(
@@ -78,7 +82,8 @@ def test_partitionable_draws_need_no_communication(impl, step):
 )
 def test_out_sharding_does_not_change_a_draw(sampler, impl):
     """A draw with out_sharding has the values of the draw without it, and lies where it was asked to."""
-    key, mesh = make_keys([], impl), explicit_mesh([2, 2], "xy", shift=1)
+    key = make_keys([], impl)
+    mesh = explicit_mesh([2, 2], "xy", shift=1)
     draw = lambda **extra: jax.jit(lambda key: SAMPLERS[sampler](key, shape=(4, 2), **extra))(key)
     with control("it can be drawn on one device"):
         want = np.float64(draw())
@@ -86,8 +91,12 @@ def test_out_sharding_does_not_change_a_draw(sampler, impl):
     with set_mesh(mesh):
         got = draw(out_sharding=P("y", "x"))
 
-    np.testing.assert_allclose(np.float64(got), want, 1e-5, err_msg="out_sharding changed the draw")
-    assert got.sharding.is_equivalent_to(NamedSharding(mesh, P("y", "x")), 2), f"it lies on {got.sharding}"
+    with subcase("values"):
+        np.testing.assert_allclose(np.float64(got), want, 1e-5, err_msg="out_sharding changed the draw")
+    with subcase("sharding"):
+        assert got.sharding.is_equivalent_to(NamedSharding(mesh, P("y", "x")), 2), (
+            f"it lies on {got.sharding}"
+        )
 
 
 PER_ROW = {
@@ -108,8 +117,10 @@ PER_ROW = {
 )
 def test_vmap_over_sharded_keys_and_parameters_draws_the_same(draw):
     """On Explicit axes, sharding the keys and parameters of a vmapped sampler does not change its draws."""
-    keys, rows = make_keys([4], quick_impl()), np.linspace(0, 1, 24, dtype="float32").reshape(4, 6)
-    mesh, f = explicit_mesh([2], "x"), jax.jit(jax.vmap(PER_ROW[draw]))
+    keys = make_keys([4], quick_impl())
+    rows = np.linspace(0, 1, 24, dtype="float32").reshape(4, 6)
+    mesh = explicit_mesh([2], "x")
+    f = jax.jit(jax.vmap(PER_ROW[draw]))
     with control("it can be drawn on one device"):
         want = f(keys, rows)
 

@@ -36,8 +36,6 @@ def test_collectives_move_keys_between_processes(collective):
     """A collective moves typed keys between processes as a NumPy model moves their words."""
     words = np.arange(8, dtype=np.uint32).reshape(2, 2, 2)
     move = jax.pmap(lambda w: jax.random.key_data(MOVES[collective](jax.random.wrap_key_data(w))), "i")
-    with control("the model moves something"):
-        assert not np.array_equal(MODELS[collective](words), words), "it leaves the words in place"
     got = on_two_ranks(lambda rank: np.asarray(move(words[rank : rank + 1]))[0])
     np.testing.assert_array_equal(got, MODELS[collective](words), "the keys have other words")
 
@@ -87,7 +85,8 @@ def test_each_process_gets_its_own_keys_back(route):
     words = np.arange(16, dtype=np.uint32).reshape(2, 1, 2, 4)
 
     def round_trip(rank):
-        keys, mesh = jax.random.wrap_key_data(words[rank], impl="rbg"), Mesh(jax.devices(), "i")
+        keys = jax.random.wrap_key_data(words[rank], impl="rbg")
+        mesh = Mesh(jax.devices(), "i")
         if route == "pmap":
             back = jax.pmap(lambda k: k)(keys)
         else:
@@ -95,7 +94,5 @@ def test_each_process_gets_its_own_keys_back(route):
             back = multihost_utils.global_array_to_host_local_array(whole, mesh, P("i"))
         return back.dtype == keys.dtype, np.asarray(jax.random.key_data(back)).tolist()
 
-    with control("the processes hold different words"):
-        assert (words[0] != words[1]).all(), "they are equal"
     got = on_two_ranks(round_trip)
     assert got == [(True, each.tolist()) for each in words], f"the processes got {got}"

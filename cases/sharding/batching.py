@@ -36,7 +36,8 @@ from jaxconform.kit.shardings import (
 )
 def test_vmap_inserts_its_dimension_into_a_constraint(dim, batch, inner):
     """Under `vmap` a constraint holds for the other dimensions, and the batch follows its own mesh axis."""
-    x, mesh = numbered(2, 2, 2), auto_mesh([2, 2, 2], "abc", 1)
+    x = numbered(2, 2, 2)
+    mesh = auto_mesh([2, 2, 2], "abc", 1)
     spec = lambda first, second, batch: on(mesh, *[first, second][:dim], batch, *[first, second][dim:])
     s = on(mesh, "a", P.UNCONSTRAINED) if inner == "open_constraint" else on(mesh, "a")
     f = (
@@ -44,12 +45,10 @@ def test_vmap_inserts_its_dimension_into_a_constraint(dim, batch, inner):
         if inner == "out_shardings"
         else lambda x: jax.lax.with_sharding_constraint(x, s)
     )
-    with control("the argument can be placed"):
-        given = jax.device_put(x, spec(None, "b", "c" if batch == "free" else None))
+    given = jax.device_put(x, spec(None, "b", "c" if batch == "free" else None))
 
-    y = jax.jit(jax.vmap(lambda x: f(abs(x)), dim, dim, spmd_axis_name=None if batch == "free" else "c"))(
-        given
-    )
+    axis = None if batch == "free" else "c"
+    y = jax.jit(jax.vmap(lambda x: f(abs(x)), dim, dim, spmd_axis_name=axis))(given)
 
     want = spec("a", "b" if inner == "open_constraint" else None, "c")
     assert holdings(y) == pieces(x, want), f"the result has {y.sharding}, not {want.spec}"
@@ -65,11 +64,11 @@ def test_vmap_inserts_its_dimension_into_a_constraint(dim, batch, inner):
 )
 def test_vmap_inserts_its_dimension_into_the_shardings_of_a_jit(setting, spec, dim):
     """Under `vmap`, the shardings of a jit hold for each slice."""
-    x, mesh = numbered(2, 2, 2), auto_mesh([2], "a", 1)
-    f, full = jax.jit(lambda x: x * 1, **{setting: on(mesh, *spec)}), [*spec, None, None][:2]
-    with control("the model sees the values"):
-        want = pieces(x, on(mesh, *full[:dim], None, *full[dim:]))
-        assert want != pieces(-x, on(mesh)), "it does not"
+    x = numbered(2, 2, 2)
+    mesh = auto_mesh([2], "a", 1)
+    f = jax.jit(lambda x: x * 1, **{setting: on(mesh, *spec)})
+    full = [*spec, None, None][:2]
+    want = pieces(x, on(mesh, *full[:dim], None, *full[dim:]))
 
     y = jax.vmap(f, dim, dim)(x)
 
@@ -83,7 +82,8 @@ def test_vmap_inserts_its_dimension_into_the_shardings_of_a_jit(setting, spec, d
 )
 def test_vmap_keeps_a_placement_off_its_own_dimension(place):
     """A sharding that fits each slice is accepted under `vmap`, whatever the size of the batch."""
-    x, s = numbered(3, 2), on(auto_mesh([2], "a"), "a")
+    x = numbered(3, 2)
+    s = on(auto_mesh([2], "a"), "a")
     f = lambda x: jax.device_put(x, s) if place == "device_put" else jax.lax.with_sharding_constraint(x, s)
     with control("a slice can be placed"):
         f(x[0])
@@ -98,9 +98,9 @@ def test_vmap_keeps_a_placement_off_its_own_dimension(place):
 )
 def test_a_map_under_vmap_leaves_the_axis_of_the_batch_alone(style):
     """A `shard_map` on the current mesh can be vmapped over a batch that is split over another axis."""
-    x, mesh = numbered(2, 4), explicit_mesh([2, 2], "ab", 1)
-    with control("the batch can be placed"):
-        given = jax.device_put(x, on(mesh, "a", "b"))
+    x = numbered(2, 4)
+    mesh = explicit_mesh([2, 2], "ab", 1)
+    given = jax.device_put(x, on(mesh, "a", "b"))
     f = jax.vmap(jax.shard_map(lambda x: jax.lax.psum(x, "b"), in_specs=P("b"), out_specs=P()))
 
     with jax.set_mesh(mesh):

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
 from jax.sharding import SingleDeviceSharding
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.arrays import numbered
@@ -32,19 +33,25 @@ MAY_ALIAS = has.api("jax.device_put(may_alias)")
 )
 def test_results_follow_committed_arguments(place, route):
     """A result is committed, and on its argument's devices, just when an argument is committed."""
-    x, first = numbered(2, 2), jax.devices()[0]
+    x = numbered(2, 2)
+    first = jax.devices()[0]
     s = SingleDeviceSharding(jax.devices()[1]) if place == "device" else on(auto_mesh([2], "a", 1), "a")
     f = jax.jit(lambda x, y: x - y) if route == "jit" else jnp.subtract
     with control("arrays are committed just when placed"):
-        free, held, home = jax.device_put(x), jax.device_put(x, s), jax.device_put(x, first)
+        free = jax.device_put(x)
+        held = jax.device_put(x, s)
+        home = jax.device_put(x, first)
         assert held.committed and not free.committed, "they are not"
 
     for pair in 2 * [(free, free), (home, free), (free, held), (held, free), (free, home)]:
-        y, leader = f(*pair), max(pair, key=lambda x: x.committed)
-        assert (y.committed, y.devices()) == (leader.committed, leader.devices()), (
-            f"got {y.committed}, {y.devices()}"
-        )
-    assert not free.committed and free.devices() == {first}, "an uncommitted argument was moved"
+        y = f(*pair)
+        leader = max(pair, key=lambda x: x.committed)
+        with subcase("result"):
+            assert (y.committed, y.devices()) == (leader.committed, leader.devices()), (
+                f"got {y.committed}, {y.devices()}"
+            )
+    with subcase("argument"):
+        assert not free.committed and free.devices() == {first}, "an uncommitted argument was moved"
 
 
 @law(
@@ -57,15 +64,18 @@ def test_results_follow_committed_arguments(place, route):
 )
 def test_the_default_device_takes_only_what_is_uncommitted(route):
     """New arrays go to the default device of the moment, and committed ones stay where they are."""
-    x, (first, second) = numbered(2), jax.devices()[:2]
+    x = numbered(2)
+    first, second = jax.devices()[:2]
     f = {"device_put": jax.device_put, "jit": jax.jit(lambda x: x * 1), "zeros": jnp.zeros_like}[route]
     with control("the first device is the default"):
         assert f(x).devices() == {first}, "it is not"
 
     for default, other in [(second, first), (first, second), (second, first)]:
         with jax.default_device(default):
-            assert f(x).devices() == {default}, f"a new array is on {f(x).devices()}, not {default}"
-            assert f(jax.device_put(x, other)).devices() == {other}, "a committed array was moved"
+            with subcase("uncommitted"):
+                assert f(x).devices() == {default}, f"a new array is on {f(x).devices()}, not {default}"
+            with subcase("committed"):
+                assert f(jax.device_put(x, other)).devices() == {other}, "a committed array was moved"
 
 
 PLACERS = {
@@ -96,7 +106,8 @@ PLACERS = {
 )
 def test_naming_one_device_anywhere_commits_the_result(placer):
     """Wherever a sharding of one device is named, the result is committed there, even on the default one."""
-    x, meshes = numbered(2), [jax.sharding.Mesh([device], "a") for device in jax.devices()[:2]]
+    x = numbered(2)
+    meshes = [jax.sharding.Mesh([device], "a") for device in jax.devices()[:2]]
     with control("an array with no place is uncommitted"):
         assert not jax.device_put(x).committed, "it is committed"
 
@@ -106,8 +117,10 @@ def test_naming_one_device_anywhere_commits_the_result(placer):
                 y = jax.jit(lambda x: x * 1)(x)
         else:
             y = PLACERS[placer](x, on(mesh))
-        assert y.devices() == set(mesh.devices), f"the result is on {y.devices()}, not {mesh.devices}"
-        assert y.committed, f"the result is not committed to {mesh.devices}"
+        with subcase("device"):
+            assert y.devices() == set(mesh.devices), f"the result is on {y.devices()}, not {mesh.devices}"
+        with subcase("committed"):
+            assert y.committed, f"the result is not committed to {mesh.devices}"
 
 
 DERIVED = {
@@ -132,10 +145,12 @@ def test_a_derived_array_is_committed_like_its_source(way):
         sources = [jax.device_put(numbered(1, 2), place) for place in (None, *jax.devices()[:2])]
         assert [x.committed for x in sources] == [False, True, True], "they are not"
 
-    for x in sources:
+    for x in subcases(sources, name=lambda x: f"on {x.device.id}" if x.committed else "uncommitted"):
         y = DERIVED[way](x)
-        assert y.devices() == x.devices(), f"an array on {x.devices()} gave one on {y.devices()}"
-        assert y.committed == x.committed, f"committed went from {x.committed} to {y.committed}"
+        with subcase("device"):
+            assert y.devices() == x.devices(), f"an array on {x.devices()} gave one on {y.devices()}"
+        with subcase("committed"):
+            assert y.committed == x.committed, f"committed went from {x.committed} to {y.committed}"
 
 
 @law(
@@ -146,13 +161,13 @@ def test_a_derived_array_is_committed_like_its_source(way):
 )
 def test_an_argument_with_no_place_is_given_one_on_the_programs_mesh(free):
     """Beside an argument on a mesh, a compiled function reports one with no sharding as on that mesh too."""
-    x, s = numbered(2), on(auto_mesh([2], "a", 1), "a")
+    x = numbered(2)
+    s = on(auto_mesh([2], "a", 1), "a")
     struct = jax.ShapeDtypeStruct(x.shape, x.dtype)
     other = {"numpy": x, "scalar": 1.0, "uncommitted": jax.device_put(x), "struct": struct}[free]
-    with control("the program compiles"):
-        compiled = jax.jit(lambda x, y: (x * 1, y * 1)).lower(other, jax.device_put(x, s)).compile()
+    compiled = jax.jit(lambda x, y: (x * 1, y * 1)).lower(other, jax.device_put(x, s)).compile()
 
-    for got in [*compiled.input_shardings[0], *compiled.output_shardings]:
+    for got in subcases([*compiled.input_shardings[0], *compiled.output_shardings]):
         assert getattr(got, "mesh", None) == s.mesh, f"it reports {got}"
 
 
@@ -196,8 +211,10 @@ def test_every_call_commits_its_result_like_its_argument(place, route, result):
 
     for call in ("first", "second"):
         y = f(x) if result == "numbers" else jax.random.key_data(f(x))
-        assert y.committed == x.committed, f"after the {call} call, committed is {y.committed}"
-        assert y.devices() == x.devices(), f"the {call} result is on {y.devices()}"
+        with subcase(f"{call} committed"):
+            assert y.committed == x.committed, f"after the {call} call, committed is {y.committed}"
+        with subcase(f"{call} devices"):
+            assert y.devices() == x.devices(), f"the {call} result is on {y.devices()}"
 
 
 @law(DEVICE_PUT, committed=[False, True], flag=["may_alias", "donate"], needs=[MAY_ALIAS])

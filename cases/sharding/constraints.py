@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
@@ -34,13 +35,14 @@ PARTITIONER = dict(
 )
 def test_a_constraint_places_its_value(shape, partitioner):
     """Under either partitioner, a value constrained to any spec is placed as the model says."""
-    x, every = numbered(math.prod(shape), math.prod(shape)), every_sharding([shape], shift=1)
-    with control("the argument can be placed"):
-        given = jax.device_put([x + i for i in range(len(every))], on(every[0].mesh))
+    x = numbered(math.prod(shape), math.prod(shape))
+    every = every_sharding([shape], shift=1)
+    given = jax.device_put([x + i for i in range(len(every))], on(every[0].mesh))
 
     got = jax.jit(lambda xs: jax.lax.with_sharding_constraint(xs, every))(given)
 
-    for i, (y, s) in enumerate(zip(got, every)):
+    for i, s in subcases(enumerate(every), name=lambda each: tuple(each[1].spec)):
+        y = got[i]
         assert holdings(y) == pieces(x + i, s), f"constrained to {s.spec}, the value has {y.sharding}"
 
 
@@ -61,7 +63,8 @@ SOURCES = {
 )
 def test_an_eager_constraint_gives_exactly_its_sharding(source, devices):
     """Outside `jit`, a constraint gives its own sharding, even when the old one is equivalent."""
-    x, s = numbered(2, 2), on(auto_mesh([devices], "a"), "a")
+    x = numbered(2, 2)
+    s = on(auto_mesh([devices], "a"), "a")
     with control("the source has the values"):
         given = SOURCES[source](x, s)
         assert np.array_equal(given, x), "it does not"
@@ -78,7 +81,8 @@ def test_an_eager_constraint_gives_exactly_its_sharding(source, devices):
 )
 def test_an_abstract_constraint_uses_the_arguments_devices(value, mode):
     """A constraint on an abstract mesh holds on the devices of each call's argument."""
-    x, target = numbered(2, 2), on(auto_mesh([2], "a").abstract_mesh, None, "a")
+    x = numbered(2, 2)
+    target = on(auto_mesh([2], "a").abstract_mesh, None, "a")
     f = lambda y: jax.lax.with_sharding_constraint(y if value == "argument" else jnp.asarray(x), target)
     call = jax.jit(f) if mode == "jit" else f
 
@@ -100,9 +104,10 @@ def test_an_abstract_constraint_uses_the_arguments_devices(value, mode):
 )
 def test_only_unconstrained_dimensions_keep_their_sharding(entry, dim, partitioner):
     """`None` replicates a dimension, while `UNCONSTRAINED` leaves it split as it was."""
-    x, mesh, step = numbered(2, 2), auto_mesh([2, 2], "ab", 1), 1 - 2 * dim
-    with control("the argument can be placed"):
-        given = jax.device_put(x, on(mesh, *["a", None][::step]))
+    x = numbered(2, 2)
+    mesh = auto_mesh([2, 2], "ab", 1)
+    step = 1 - 2 * dim
+    given = jax.device_put(x, on(mesh, *["a", None][::step]))
     s = on(mesh, *[None if entry == "none" else P.UNCONSTRAINED, "b"][::step])
 
     y = jax.jit(lambda x: jax.lax.with_sharding_constraint(x * 2, s))(given)
@@ -119,19 +124,23 @@ def test_only_unconstrained_dimensions_keep_their_sharding(entry, dim, partition
 )
 def test_a_constraint_may_use_another_mesh_of_the_same_devices(other):
     """A value that is constrained on another mesh than its argument's is placed, and labelled, as asked."""
-    x, mesh = numbered(4, 4), auto_mesh([2, 2], "ab", 1)
+    x = numbered(4, 4)
+    mesh = auto_mesh([2, 2], "ab", 1)
     shape, names = {"names": ([2, 2], "cd"), "swapped_names": ([2, 2], "ba"), "shape": ([1, 4], "ab")}[other]
-    with control("the argument can be placed"):
-        given, s = jax.device_put(x, on(mesh, "a")), on(auto_mesh(shape, names, 1), *names[::-1])
+    given = jax.device_put(x, on(mesh, "a"))
+    s = on(auto_mesh(shape, names, 1), *names[::-1])
 
     f = jax.jit(lambda x: jax.lax.with_sharding_constraint(x * 1, s))
     y = f(given)
 
-    assert holdings(y) == pieces(x, s), f"the constraint is lost: got {y.sharding}"
-    assert y.sharding.is_equivalent_to(s, 2), f"the result is labelled {y.sharding}"
+    with subcase("placement"):
+        assert holdings(y) == pieces(x, s), f"the constraint is lost: got {y.sharding}"
+    with subcase("label"):
+        assert y.sharding.is_equivalent_to(s, 2), f"the result is labelled {y.sharding}"
     if hasattr(jax, "typeof"):
-        traced = f.trace(given).jaxpr.out_avals[0].sharding
-        assert jax.typeof(y).sharding == traced, f"it is traced as {traced}, and has {y.sharding}"
+        with subcase("type"):
+            traced = f.trace(given).jaxpr.out_avals[0].sharding
+            assert jax.typeof(y).sharding == traced, f"it is traced as {traced}, and has {y.sharding}"
 
 
 TRANSFORMS = {
@@ -152,7 +161,8 @@ TRANSFORMS = {
 )
 def test_a_constraint_survives_transformations(transform):
     """Tangents, cotangents and the results of nested programs are placed as their constraint says."""
-    x, s = numbered(2, 2), on(auto_mesh([2], "a", 1), None, "a")
+    x = numbered(2, 2)
+    s = on(auto_mesh([2], "a", 1), None, "a")
     with control("the argument is placed otherwise"):
         given = jax.device_put(x, on(s.mesh))
         assert holdings(given) != pieces(x, s), "it is not"

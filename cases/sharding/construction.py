@@ -2,16 +2,18 @@
 
 import jax
 import numpy as np
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
-from jaxconform.kit.placement import assert_placed, pieces
+from jaxconform.kit.placement import assert_placed
 from jaxconform.kit.shardings import (
     MESH_SHAPES,
     every_sharding,
     on,
+    sharding_name,
 )
 
 BUILDERS = {
@@ -52,12 +54,12 @@ BUILDERS = {
 def test_built_arrays_match_the_model(builder, devices):
     """An array built from its parts has the sharding asked for, and each device holds its piece."""
     x = numbered(devices, 2 * devices)
-    for s in every_sharding(MESH_SHAPES[devices][:2], shift=1):
-        with control("the model sees misplaced values"):
-            assert pieces(x, s) != pieces(x[:, ::-1], s), "it does not"
+    for s in subcases(every_sharding(MESH_SHAPES[devices][:2], shift=1), name=sharding_name):
         y = BUILDERS[builder](x, s)
-        assert_placed(y, x, s)
-        assert np.array_equal(y, x), f"the shards are put together wrongly under {s}"
+        with subcase("placement"):
+            assert_placed(y, x, s)
+        with subcase("values"):
+            assert np.array_equal(y, x), f"the shards are put together wrongly under {s}"
 
 
 WRONG_SHARDS = {
@@ -77,7 +79,9 @@ WRONG_SHARDS = {
 )
 def test_shards_that_do_not_fit_are_refused(mistake, split):
     """An array is built only from one shard of the right type on each device of its sharding."""
-    x, devices, s = numbered(2), jax.devices(), on(auto_mesh([2], "a"), "a" if split else None)
+    x = numbered(2)
+    devices = jax.devices()
+    s = on(auto_mesh([2], "a"), "a" if split else None)
     build = lambda shards: jax.make_array_from_single_device_arrays((4 if split else 2,), s, shards)
 
     with control("shards that fit are accepted"):

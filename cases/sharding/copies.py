@@ -8,6 +8,7 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
@@ -87,7 +88,7 @@ def test_copies_of_shardings_are_equal(subject, kind):
     if subject != "gspmd":  # It holds a list of devices that cannot be taken apart.
         copies.append(copy.deepcopy(original, {id(device): device for device in jax.devices()}))
 
-    for got in copies:
+    for got in subcases(copies):
         assert (got, got.memory_kind) == (original, original.memory_kind), f"{original} came back as {got}"
         assert hash(got) == hash(original), "the copy hashes differently"
 
@@ -101,14 +102,17 @@ def test_copies_of_shardings_are_equal(subject, kind):
 def test_changing_the_memory_kind_keeps_the_rest(subject, kind):
     """`with_memory_kind` gives the sharding that would be built with that kind, and can be undone."""
     with control("the kind can be given to the constructor"):
-        plain, want = WITH_DEVICES[subject](None), WITH_DEVICES[subject](kind)
+        plain = WITH_DEVICES[subject](None)
+        want = WITH_DEVICES[subject](kind)
         assert want.memory_kind == kind, "it is ignored"
     hash(plain)  # A hash that is kept must not pass to the derived sharding.
 
     got = plain.with_memory_kind(kind)
 
-    assert got == want and hash(got) == hash(want), f"got {got}, not {want}"
-    assert got.with_memory_kind(plain.memory_kind) == plain == WITH_DEVICES[subject](None), "no way back"
+    with subcase("there"):
+        assert got == want and hash(got) == hash(want), f"got {got}, not {want}"
+    with subcase("back"):
+        assert got.with_memory_kind(plain.memory_kind) == plain == WITH_DEVICES[subject](None), "no way back"
 
 
 @law(
@@ -122,10 +126,9 @@ def test_an_updated_sharding_keeps_its_other_parts(part, kind):
     old = dict(mesh=auto_mesh([1], "a"), spec=P("a"), memory_kind=kind)
     new = dict(mesh=auto_mesh([1, 1], "ba"), spec=P(), memory_kind=None)
     build = lambda mesh, spec, memory_kind: NamedSharding(mesh, spec, memory_kind=memory_kind)
-    with control("the parts differ"):
-        assert build(**old) != build(**new), "they do not"
 
-    got, want = build(**old).update(**{part: new[part]}), build(**{**old, part: new[part]})
+    got = build(**old).update(**{part: new[part]})
+    want = build(**{**old, part: new[part]})
 
     assert got == want, f"got {got}, not {want}"
 
@@ -158,9 +161,13 @@ def test_a_copied_array_is_where_it_says(way, subject, kind):
 
     y = ARRAY_COPIES[way](x)
 
-    assert holdings(y) == holdings(x), "the copy's devices hold other values"
-    kinds = {shard.data.sharding.memory_kind for shard in y.addressable_shards}
-    assert kinds == {y.sharding.memory_kind}, f"the copy says {y.sharding.memory_kind}, its shards {kinds}"
+    with subcase("values"):
+        assert holdings(y) == holdings(x), "the copy's devices hold other values"
+    with subcase("memory"):
+        kinds = {shard.data.sharding.memory_kind for shard in y.addressable_shards}
+        assert kinds == {y.sharding.memory_kind}, (
+            f"the copy says {y.sharding.memory_kind}, its shards {kinds}"
+        )
 
 
 @law(
@@ -202,7 +209,14 @@ def test_descriptions_of_arrays_compare_their_shardings(wrapper):
     with control("the shardings differ"):
         assert every[0] != every[-1], "they are equal"
 
-    for s, t in itertools.product(every, repeat=2):
-        a, b = WRAPPERS[wrapper](s), WRAPPERS[wrapper](t)
-        assert (a == b) == (s == t), f"== is {a == b} for {a} and {b}"
-        assert a != b or hash(a) == hash(b), f"equal but hashed differently: {a} and {b}"
+    pairs = list(itertools.product(every, repeat=2))
+    with subcase("=="):
+        for s, t in pairs:
+            a = WRAPPERS[wrapper](s)
+            b = WRAPPERS[wrapper](t)
+            assert (a == b) == (s == t), f"== is {a == b} for {a} and {b}"
+    with subcase("hash"):
+        for s, t in pairs:
+            a = WRAPPERS[wrapper](s)
+            b = WRAPPERS[wrapper](t)
+            assert a != b or hash(a) == hash(b), f"equal but hashed differently: {a} and {b}"

@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
@@ -51,7 +52,8 @@ KEEPERS = {
 )
 def test_a_current_mesh_leaves_open_shardings_open(operation, current):
     """Under its own mesh, an array that is given no other sharding keeps its values where they are."""
-    x, s = numbered(2, 2), on(MESHES[current]([2], "a", 1), None, "a")
+    x = numbered(2, 2)
+    s = on(MESHES[current]([2], "a", 1), None, "a")
     with control("the argument is split"):
         given = jax.device_put(x, s)
         assert holdings(given) != pieces(x, on(s.mesh)), "it is not"
@@ -80,7 +82,8 @@ STRANGERS = {
 )
 def test_a_current_mesh_refuses_arguments_on_other_devices(argument, current):
     """Under `set_mesh`, a jit refuses an argument that is committed to other devices, or in another order."""
-    mesh, f = MESHES[current]([2], "a"), jax.jit(lambda x: x * 1)
+    mesh = MESHES[current]([2], "a")
+    f = jax.jit(lambda x: x * 1)
     ours, theirs = jax.device_put([numbered(2)] * 2, [on(mesh, "a"), STRANGERS[argument](MESHES[current])])
     with control("it is accepted with no current mesh"):
         f(theirs)
@@ -105,12 +108,17 @@ def test_no_mesh_can_be_made_current(current):
     """Inside `set_mesh(None)` a jit runs as if there were no mesh, and afterwards the outer one is back."""
     devices = lambda: jax.jit(lambda x: x * 1)(numbered(2)).devices()
     with control("a result is on one device at first"):
-        assert len(before := devices()) == 1, "it is not"
+        before = devices()
+        assert len(before) == 1, "it is not"
 
     with jax.set_mesh(MESHES[current]([2], "a")):
         with jax.set_mesh(None):
-            assert jax.sharding.get_abstract_mesh().empty and devices() == before, "the outer mesh still acts"
-        assert len(devices()) == 2, "the outer mesh is not back"
+            mesh = jax.sharding.get_abstract_mesh()
+            inside = devices()
+        with subcase("inside"):
+            assert mesh.empty and inside == before, "the outer mesh still acts"
+        with subcase("afterwards"):
+            assert len(devices()) == 2, "the outer mesh is not back"
 
 
 SPEC_USERS = {
@@ -130,7 +138,8 @@ SPEC_USERS = {
 )
 def test_a_bare_spec_means_the_current_mesh(route):
     """A `PartitionSpec` given alone is read on the mesh of the moment, whichever was current before."""
-    x, spec = numbered(2, 2), P("a")
+    x = numbered(2, 2)
+    spec = P("a")
     f = SPEC_USERS[route](spec)
     meshes = [auto_mesh([2], "a"), auto_mesh([2], "a", 1), auto_mesh([1, 2], "ab"), auto_mesh([1], "a")]
     with control("the meshes place values differently"):
@@ -139,8 +148,10 @@ def test_a_bare_spec_means_the_current_mesh(route):
     for mesh in 2 * meshes:
         with jax.set_mesh(mesh):
             y = f(x)
-        assert holdings(y) == pieces(x, on(mesh, "a")), f"under {mesh} the result has {y.sharding}"
-        assert y.sharding.mesh == mesh, f"under {mesh} the result is on {y.sharding.mesh}"
+        with subcase("placement"):
+            assert holdings(y) == pieces(x, on(mesh, "a")), f"under {mesh} the result has {y.sharding}"
+        with subcase("mesh"):
+            assert y.sharding.mesh == mesh, f"under {mesh} the result is on {y.sharding.mesh}"
 
 
 @law(
@@ -162,8 +173,13 @@ def test_leaving_a_mesh_context_restores_the_outer_mesh(inner, leave):
 
     with set_mesh(outer):
         with contextlib.suppress(KeyError), set_mesh(mesh):
-            assert current() == (mesh.abstract_mesh, mesh), f"inside, the mesh is {current()}"
+            with subcase("inner"):
+                assert current() == (mesh.abstract_mesh, mesh), f"inside, the mesh is {current()}"
             if leave == "by_error":
                 raise KeyError
-        assert current() == (outer.abstract_mesh, outer), f"after the inner block, the mesh is {current()}"
-    assert current() == before, f"after both blocks, the mesh is {current()}"
+        with subcase("outer"):
+            assert current() == (outer.abstract_mesh, outer), (
+                f"after the inner block, the mesh is {current()}"
+            )
+    with subcase("afterwards"):
+        assert current() == before, f"after both blocks, the mesh is {current()}"

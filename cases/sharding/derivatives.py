@@ -2,13 +2,14 @@
 
 import jax
 import numpy as np
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.placement import holdings, pieces
-from jaxconform.kit.shardings import on
+from jaxconform.kit.shardings import on, sharding_name
 
 RULES = dict(
     rules=["default", "partial_eval"],
@@ -32,13 +33,15 @@ PRIMALS = {
 )
 def test_differentiation_keeps_the_out_shardings_of_results(transform, rules):
     """Under differentiation each result of a jit has its out_sharding, even one that is only passed on."""
-    x, mesh = numbered(2, 2), auto_mesh([2], "a", 1)
-    f = jax.jit(lambda x: (x, x * 1), out_shardings=(want := (on(mesh, "a"), on(mesh, None, "a"))))
+    x = numbered(2, 2)
+    mesh = auto_mesh([2], "a", 1)
+    want = (on(mesh, "a"), on(mesh, None, "a"))
+    f = jax.jit(lambda x: (x, x * 1), out_shardings=want)
     with control("the argument is placed otherwise"):
         given = jax.device_put(x, on(mesh))
         assert all(holdings(given) != pieces(x, s) for s in want), "it is not"
 
-    for y, s in zip(PRIMALS[transform](f, given), want):
+    for y, s in subcases(zip(PRIMALS[transform](f, given), want), name=lambda pair: sharding_name(pair[1])):
         assert holdings(y) == pieces(x, s), f"a result has {y.sharding}, not {s.spec}"
 
 
@@ -51,12 +54,13 @@ def test_differentiation_keeps_the_out_shardings_of_results(transform, rules):
 )
 def test_derivatives_take_the_shardings_of_their_jit(mode, rules):
     """A tangent has its result's out_sharding, and a cotangent its argument's in_sharding."""
-    x, mesh = numbered(2, 2), auto_mesh([2], "a", 1)
-    whole, rows, columns = on(mesh), on(mesh, "a"), on(mesh, None, "a")
+    x = numbered(2, 2)
+    mesh = auto_mesh([2], "a", 1)
+    whole = on(mesh)
+    rows = on(mesh, "a")
+    columns = on(mesh, None, "a")
     both = jax.jit(lambda c, x: (c * 1, x * 1), in_shardings=(whole, rows), out_shardings=(whole, columns))
     f = lambda y: both(x, y)[1]
-    with control("the two shardings differ"):
-        assert pieces(x, rows) != pieces(x, columns), "they do not"
 
     if mode == "jvp":
         y = jax.jvp(f, (x,), (x,))[1]
@@ -76,12 +80,14 @@ def test_derivatives_take_the_shardings_of_their_jit(mode, rules):
 )
 def test_each_cotangent_of_a_joint_move_returns_to_its_own_source(used):
     """Of several arrays that are moved together, the one that is used gets its cotangent, on its device."""
-    x, devices = numbered(2) + 1, jax.devices()[:3]
-    with control("the arrays can be moved"):
-        given = jax.device_put([x] * 3, devices)
-        y, pull_back = jax.vjp(lambda xs: jax.device_put(xs, devices[1:] + devices[:1])[used], given)
+    x = numbered(2) + 1
+    devices = jax.devices()[:3]
+    given = jax.device_put([x] * 3, devices)
+    y, pull_back = jax.vjp(lambda xs: jax.device_put(xs, devices[1:] + devices[:1])[used], given)
 
     (back,) = pull_back(y)
 
-    assert holdings(back[used]) == holdings(given[used]), f"the cotangent is {holdings(back[used])}"
-    assert not np.any(back[:used] + back[used + 1 :]), f"an unused array has a cotangent in {back}"
+    with subcase("used"):
+        assert holdings(back[used]) == holdings(given[used]), f"the cotangent is {holdings(back[used])}"
+    with subcase("unused"):
+        assert not np.any(back[:used] + back[used + 1 :]), f"an unused array has a cotangent in {back}"

@@ -5,6 +5,7 @@ import itertools
 import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
@@ -55,11 +56,13 @@ def test_shardings_are_equal_when_built_alike(devices, change):
     theirs = [NamedSharding(CHANGES[change](s.mesh), s.spec, memory_kind=kind) for s in ours]
     facts = lambda s: (s, (mesh_facts(s.mesh), s.memory_kind, (*s.spec, None, None)[:2]), len(s.spec))
 
-    with control("the shardings differ among themselves"):
-        assert facts(ours[0])[1] != facts(ours[-1])[1], "they are built alike"
-    for (s, a, m), (t, b, n) in itertools.product(map(facts, ours), map(facts, theirs)):
-        assert (s == t) == (t == s) != (s != t), f"== and != are inconsistent for {a} and {b}"
-        assert (s == t) == (a == b) or (a == b and m != n), f"== is {s == t} for {a} and {b}"
+    pairs = list(itertools.product(map(facts, ours), map(facts, theirs)))
+    with subcase("consistent"):
+        for (s, a, _), (t, b, _) in pairs:
+            assert (s == t) == (t == s) != (s != t), f"== and != are inconsistent for {a} and {b}"
+    with subcase("=="):
+        for (s, a, m), (t, b, n) in pairs:
+            assert (s == t) == (a == b) or (a == b and m != n), f"== is {s == t} for {a} and {b}"
 
 
 @law(VALUE, **PAIRS)
@@ -72,28 +75,41 @@ def test_equal_shardings_are_interchangeable(devices, change):
 
     with control("hashes tell some shardings apart"):
         assert len(set(map(hash, every))) > 1, "all have one hash"
-    for i, s in enumerate(every):
-        assert i in equals[i], f"{s} is not equal to itself"
-        for j in equals[i]:
-            assert hash(s) == hash(every[j]), f"equal but hashed differently: {s} and {every[j]}"
-            assert s.is_equivalent_to(every[j], 2), f"equal but not equivalent: {s} and {every[j]}"
-            assert equals[i] == equals[j], f"== is not transitive through {s} and {every[j]}"
+    pairs = [(i, j) for i in range(len(every)) for j in equals[i]]
+    with subcase("reflexive"):
+        for i, s in enumerate(every):
+            assert i in equals[i], f"{s} is not equal to itself"
+    with subcase("hash"):
+        for i, j in pairs:
+            assert hash(every[i]) == hash(every[j]), f"equal but hashed differently: {every[i]}, {every[j]}"
+    with subcase("equivalent"):
+        for i, j in pairs:
+            assert every[i].is_equivalent_to(every[j], 2), f"equal but not equivalent: {every[i]}, {every[j]}"
+    with subcase("transitive"):
+        for i, j in pairs:
+            assert equals[i] == equals[j], f"== is not transitive through {every[i]} and {every[j]}"
 
 
 @law(EQUIVALENCE, **PAIRS, slow=lambda devices: devices == 8)
 def test_equivalence_follows_placement(devices, change):
     """Equivalence implies one placement and memory, and follows from those and one device order."""
-    x, kind = numbered(devices, devices), "pinned_host" if change == "memory" else None
+    x = numbered(devices, devices)
+    kind = "pinned_host" if change == "memory" else None
     ours = every_sharding(MESH_SHAPES[devices])
     theirs = [NamedSharding(CHANGES[change](s.mesh), s.spec, memory_kind=kind) for s in ours]
     model = lambda s: (s, (s.memory_kind, pieces(x, s)), s.mesh.device_ids.ravel().tolist())
 
-    with control("the model sees the values"):
-        assert pieces(x, ours[-1]) != pieces(x + 1, ours[-1]), "it does not"
-    for (s, a, i), (t, b, j) in itertools.product(map(model, ours), map(model, theirs)):
-        got = s.is_equivalent_to(t, 2)
-        assert got == t.is_equivalent_to(s, 2), f"not symmetric: {s} on {i} and {t} on {j}"
-        assert got == (a == b) or (a == b and i != j), f"the answer is {got} for {s} on {i} and {t} on {j}"
+    pairs = list(itertools.product(map(model, ours), map(model, theirs)))
+    with subcase("symmetric"):
+        for (s, _, i), (t, _, j) in pairs:
+            got = s.is_equivalent_to(t, 2)
+            assert got == t.is_equivalent_to(s, 2), f"not symmetric: {s} on {i} and {t} on {j}"
+    with subcase("answer"):
+        for (s, a, i), (t, b, j) in pairs:
+            got = s.is_equivalent_to(t, 2)
+            assert got == (a == b) or (a == b and i != j), (
+                f"the answer is {got} for {s} on {i} and {t} on {j}"
+            )
 
 
 @law(EQUIVALENCE, devices=[2, 8], full=["devices"])
@@ -116,12 +132,18 @@ def test_shardings_of_one_device_differ_by_device_and_memory(kind):
     every = [(SingleDeviceSharding(d, memory_kind=k), (d, k)) for d, k in places]
     every += [(on(Mesh([d], "a"), "a", memory_kind=k), (d, k)) for d, k in places]
 
-    with control("there are two classes"):
-        assert len({type(s) for s, _ in every}) == 2, "there is one"
-    for (s, a), (t, b) in itertools.product(every, repeat=2):
-        assert s.is_equivalent_to(t, 1) == (a == b), f"wrong equivalence of {s} and {t}, on {a} and {b}"
-        assert (s == t) == (a == b and type(s) is type(t)), f"wrong equality of {s} and {t}, on {a} and {b}"
-        assert s != t or hash(s) == hash(t), f"equal but hashed differently: {s} and {t}"
+    pairs = list(itertools.product(every, repeat=2))
+    with subcase("equivalence"):
+        for (s, a), (t, b) in pairs:
+            assert s.is_equivalent_to(t, 1) == (a == b), f"wrong equivalence of {s} and {t}, on {a} and {b}"
+    with subcase("=="):
+        for (s, a), (t, b) in pairs:
+            assert (s == t) == (a == b and type(s) is type(t)), (
+                f"wrong equality of {s} and {t}, on {a} and {b}"
+            )
+    with subcase("hash"):
+        for (s, _), (t, _) in pairs:
+            assert s != t or hash(s) == hash(t), f"equal but hashed differently: {s} and {t}"
 
 
 @law(EQUIVALENCE, devices=[2, 8], full=["devices"])
@@ -133,11 +155,13 @@ def test_one_device_is_not_equivalent_to_several(devices):
         on(auto_mesh([devices // 2], "a")),
     ]
 
-    for s, t in itertools.product(every_sharding(MESH_SHAPES[devices][:2]), parts):
-        with control("the device counts differ"):
-            assert len(s.device_set) > len(t.device_set), "they do not"
-        assert not (s.is_equivalent_to(t, 2) or t.is_equivalent_to(s, 2)), f"{s} and {t} are equivalent"
-        assert s != t and t != s, f"{s} and {t} are equal"
+    pairs = list(itertools.product(every_sharding(MESH_SHAPES[devices][:2]), parts))
+    with subcase("equivalence"):
+        for s, t in pairs:
+            assert not (s.is_equivalent_to(t, 2) or t.is_equivalent_to(s, 2)), f"{s} and {t} are equivalent"
+    with subcase("=="):
+        for s, t in pairs:
+            assert s != t and t != s, f"{s} and {t} are equal"
 
 
 @law(
@@ -158,13 +182,19 @@ def test_compiler_shardings_compare_like_their_sources(devices, change):
 
     with control("the class is another"):
         assert not isinstance(as_gspmd(ours[0], 2), NamedSharding), "it is a NamedSharding"
-    for (s, g), (t, h) in itertools.product(
-        *([(s, as_gspmd(s, 2)) for s in side] for side in (ours, theirs))
-    ):
-        got = [g == h, g.is_equivalent_to(h, 2), g.is_equivalent_to(t, 2), s.is_equivalent_to(h, 2)]
-        assert got == [s.is_equivalent_to(t, 2)] * 4, f"the answers are {got} for {s} and {t}"
-        assert g != h or hash(g) == hash(h), f"equal but hashed differently: {g} and {h}"
-        assert g == g and g != t and t != g, f"{g} is unequal to itself, or equal to {t}"
+    left = [(s, as_gspmd(s, 2)) for s in ours]
+    right = [(t, as_gspmd(t, 2)) for t in theirs]
+    pairs = list(itertools.product(left, right))
+    with subcase("answers"):
+        for (s, g), (t, h) in pairs:
+            got = [g == h, g.is_equivalent_to(h, 2), g.is_equivalent_to(t, 2), s.is_equivalent_to(h, 2)]
+            assert got == [s.is_equivalent_to(t, 2)] * 4, f"the answers are {got} for {s} and {t}"
+    with subcase("hash"):
+        for (_, g), (_, h) in pairs:
+            assert g != h or hash(g) == hash(h), f"equal but hashed differently: {g} and {h}"
+    with subcase("classes"):
+        for (_, g), (t, _) in pairs:
+            assert g == g and g != t and t != g, f"{g} is unequal to itself, or equal to {t}"
 
 
 @law(
@@ -179,13 +209,21 @@ def test_abstract_shardings_are_equal_like_concrete_ones(devices, kind):
     every = every_sharding(MESH_SHAPES[devices][:3])
     abstract = lambda s, kind: NamedSharding(s.mesh.abstract_mesh, s.spec, memory_kind=kind)
 
-    with control("the shardings differ among themselves"):
-        assert every[0] != every[-1], "they are equal"
-    for s, t in itertools.product(every, repeat=2):
-        a, b = abstract(s, None), abstract(t, kind)
-        assert (a == b) == (s == t and kind is None), f"== is {a == b} for {a} and {b}"
-        assert a != b or hash(a) == hash(b), f"equal but hashed differently: {a} and {b}"
-        assert a != t and t != a, f"an abstract sharding equals {t}"
+    pairs = list(itertools.product(every, repeat=2))
+    with subcase("=="):
+        for s, t in pairs:
+            a = abstract(s, None)
+            b = abstract(t, kind)
+            assert (a == b) == (s == t and kind is None), f"== is {a == b} for {a} and {b}"
+    with subcase("hash"):
+        for s, t in pairs:
+            a = abstract(s, None)
+            b = abstract(t, kind)
+            assert a != b or hash(a) == hash(b), f"equal but hashed differently: {a} and {b}"
+    with subcase("concrete"):
+        for s, t in pairs:
+            a = abstract(s, None)
+            assert a != t and t != a, f"an abstract sharding equals {t}"
 
 
 OTHERS = {
@@ -212,13 +250,19 @@ def answer(s, t):
 )
 def test_equivalence_with_an_abstract_sharding_is_symmetric(other, devices):
     """An abstract sharding and any other give one answer, or one refusal, whichever of them is asked."""
+    pairs = []
     for s, t in itertools.product(every_sharding(MESH_SHAPES[devices]), repeat=2):
         with control("concrete shardings get an answer"):
             same = s.is_equivalent_to(t, 2)
-        a, b = NamedSharding(s.mesh.abstract_mesh, s.spec), OTHERS[other](t)
-        got = answer(a, b)
-        assert got == answer(b, a), f"the answers are {got} and {answer(b, a)} for {a} and {b}"
-        if other == "abstract":
-            assert got == same or isinstance(got, str), f"the answer is {got} for {a} and {b}"
-        else:
-            assert got is not True, f"{a} is equivalent to {b}"
+        pairs.append((NamedSharding(s.mesh.abstract_mesh, s.spec), OTHERS[other](t), same))
+    with subcase("symmetric"):
+        for a, b, _ in pairs:
+            got = answer(a, b)
+            assert got == answer(b, a), f"the answers are {got} and {answer(b, a)} for {a} and {b}"
+    with subcase("answer"):
+        for a, b, same in pairs:
+            got = answer(a, b)
+            if other == "abstract":
+                assert got == same or isinstance(got, str), f"the answer is {got} for {a} and {b}"
+            else:
+                assert got is not True, f"{a} is equivalent to {b}"

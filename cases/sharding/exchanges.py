@@ -7,12 +7,13 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, set_mesh
-from jaxconform.kit.ranks import TWO_RANKS, on_two_ranks
+from jaxconform.kit.ranks import TWO_RANKS, on_two_ranks, rank_name
 from jaxconform.kit.shardings import (
     on,
 )
@@ -28,7 +29,8 @@ COMMIT = "https://github.com/jax-ml/jax/commit"
 )
 def test_gathering_from_one_process_stacks_or_joins(tiled, source):
     """With one process, `process_allgather` adds a dimension of size 1, unless it is tiled."""
-    x, s = numbered(2, 2), on(auto_mesh([min(2, jax.device_count())], "a", 1), "a")
+    x = numbered(2, 2)
+    s = on(auto_mesh([min(2, jax.device_count())], "a", 1), "a")
     with control("there is one process"):
         assert jax.process_count() == 1, "there are more"
 
@@ -47,10 +49,11 @@ def test_processes_gather_and_broadcast_in_process_order():
         sent = [multihost_utils.broadcast_one_to_all(x[rank], source) for source in (None, rank == 1)]
         return [np.asarray(each).tolist() for each in gathered + sent]
 
-    with control("the processes hold different values"):
-        assert (x[0] != x[1]).all(), "they are equal"
-    for got in on_two_ranks(exchange):
-        assert got == [each.tolist() for each in (x, x.ravel(), x[0], x[1])], f"a process received {got}"
+    results = on_two_ranks(exchange)
+    want = {"stacked": x, "tiled": x.ravel(), "from rank 0": x[0], "from rank 1": x[1]}
+    for n, name in subcases(enumerate(want), name=lambda each: each[1]):
+        for got in results:
+            assert got[n] == want[name].tolist(), f"a process received {got[n]}"
 
 
 def rows_from_last_rank(x):
@@ -67,10 +70,11 @@ def test_processes_gather_global_arrays_and_scalars():
         multihost_utils.assert_equal(x)
         return np.asarray(whole).tolist(), multihost_utils.process_allgather(np.int32(rank + 5)).tolist()
 
-    with control("the rows differ"):
-        assert (x[0] != x[1]).all(), "they are equal"
-    for got in on_two_ranks(exchange):
-        assert got == (x.tolist(), [5, 6]), f"a process received {got}"
+    arrays, scalars = zip(*on_two_ranks(exchange))
+    with subcase("global array"):
+        assert arrays == (x.tolist(), x.tolist()), f"the processes received {arrays}"
+    with subcase("scalars"):
+        assert scalars == ([5, 6], [5, 6]), f"the processes received {scalars}"
 
 
 AGREEMENTS = {
@@ -93,7 +97,8 @@ def test_every_process_notices_values_that_should_agree(route):
             AGREEMENTS[route](np.int32(value))
             return True
 
-    for rank, (same, different) in enumerate(on_two_ranks(lambda rank: (accepts(7), accepts(rank)))):
+    verdicts = on_two_ranks(lambda rank: (accepts(7), accepts(rank)))
+    for rank, (same, different) in subcases(enumerate(verdicts), name=rank_name):
         with control("equal values are accepted"):
             assert same, "they are not"
         assert not different, f"process {rank} accepts different values"
@@ -113,7 +118,8 @@ def test_exchanges_between_processes_ignore_the_current_mesh():
             x = np.int32(rank + 5)
             return multihost_utils.process_allgather(x).tolist(), int(multihost_utils.broadcast_one_to_all(x))
 
-    got = on_two_ranks(exchange)
-    with control("there are two processes"):
-        assert len(got) == 2, f"there are {len(got)}"
-    assert got == [([5, 6], 5)] * 2, f"the processes received {got}"
+    gathered, sent = zip(*on_two_ranks(exchange))
+    with subcase("gather"):
+        assert gathered == ([5, 6], [5, 6]), f"the processes gathered {gathered}"
+    with subcase("broadcast"):
+        assert sent == (5, 5), f"the processes received {sent}"

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.arrays import numbered
@@ -57,11 +58,13 @@ def test_a_type_shows_just_the_explicit_axes(builder, explicit):
     with control("the mesh has those Explicit axes"):
         assert str(mesh.axis_types).count("Explicit") == len(set(explicit) & set("ab")), "it has others"
 
-    for spec in every_spec("ab"):
+    for spec in subcases(every_spec("ab"), name=tuple):
         got = jax.typeof(BUILDERS[builder](numbered(4, 4), NamedSharding(mesh, spec))).sharding
         want = [tuple(a for a in entry or () if a in explicit) for entry in (*spec, None, None)[:2]]
-        assert [tuple(entry or ()) for entry in got.spec] == want, f"the type of {spec} has {got.spec}"
-        assert got.mesh == mesh.abstract_mesh, f"the type has {got.mesh}, not {mesh}"
+        with subcase("spec"):
+            assert [tuple(entry or ()) for entry in got.spec] == want, f"the type of {spec} has {got.spec}"
+        with subcase("mesh"):
+            assert got.mesh == mesh.abstract_mesh, f"the type has {got.mesh}, not {mesh}"
 
 
 MOVES = {
@@ -86,10 +89,10 @@ MOVES = {
 )
 def test_a_moved_array_has_the_type_of_its_new_place(target, mode, split):
     """After `device_put`, an array has the type of one that was put there from the host."""
-    x, place = numbered(2, 2), MOVES[target]()
-    with control("arrays can be put in both places"):
-        want = jax.typeof(jax.device_put(x, place))
-        given = jax.device_put(x, on(explicit_mesh([2], "a"), "a" if split else None))
+    x = numbered(2, 2)
+    place = MOVES[target]()
+    want = jax.typeof(jax.device_put(x, place))
+    given = jax.device_put(x, on(explicit_mesh([2], "a"), "a" if split else None))
     move = lambda x: jax.device_put(x, place)
 
     got = jax.typeof(move(given)) if mode == "eager" else jax.make_jaxpr(move)(given).out_avals[0]
@@ -112,9 +115,10 @@ def test_a_moved_array_has_the_type_of_its_new_place(target, mode, split):
 )
 def test_resharding_gives_the_type_and_placement_asked_for(shape, route):
     """On Explicit axes, a resharded value has the spec asked for in its type, and each device its piece."""
-    x, mesh, specs = numbered(*2 * [math.prod(shape)]), explicit_mesh(shape, "ab", 1), every_spec("ab")[::2]
-    with control("the argument can be placed"):
-        given = jax.device_put(x, on(mesh, "b", "a"))
+    x = numbered(*2 * [math.prod(shape)])
+    mesh = explicit_mesh(shape, "ab", 1)
+    specs = every_spec("ab")[::2]
+    given = jax.device_put(x, on(mesh, "b", "a"))
 
     with set_mesh(mesh):
         if route == "reshard":
@@ -124,9 +128,13 @@ def test_resharding_gives_the_type_and_placement_asked_for(shape, route):
         else:
             got = jax.jit(lambda x: [jax.sharding.auto_axes(abs, out_sharding=p)(x) for p in specs])(given)
 
-    for y, spec in zip(got, specs):
-        assert holdings(y) == pieces(x, on(mesh, *spec)), f"asked for {spec}, got {y.sharding}"
-        assert tuple(jax.typeof(y).sharding.spec) == (*spec, None, None)[:2], f"{spec} gave {jax.typeof(y)}"
+    for y, spec in subcases(zip(got, specs), name=lambda pair: tuple(pair[1])):
+        with subcase("placement"):
+            assert holdings(y) == pieces(x, on(mesh, *spec)), f"asked for {spec}, got {y.sharding}"
+        with subcase("type"):
+            assert tuple(jax.typeof(y).sharding.spec) == (*spec, None, None)[:2], (
+                f"{spec} gave {jax.typeof(y)}"
+            )
 
 
 # Each is a function and the spec of its result, for a matrix of shape (4, 6) split as (a, b).
@@ -150,17 +158,21 @@ RULES = {
 @law(EXPLICIT, operation=list(RULES), needs=[has.devices(6), CONTEXT], full=["operation"], slow=True)
 def test_types_predict_placement(operation):
     """On Explicit axes, a result's dimensions keep the axes of their sources, in its type and in fact."""
-    x, mesh = numbered(4, 6), explicit_mesh([2, 3], "ab", 1)
+    x = numbered(4, 6)
+    mesh = explicit_mesh([2, 3], "ab", 1)
     f, spec = RULES[operation]
     with control("the operation works on one device"):
         want = np.asarray(jax.jit(f)(x))
 
     with set_mesh(mesh):
-        traced = jax.jit(f).trace(given := jax.device_put(x, on(mesh, "a", "b")))
+        given = jax.device_put(x, on(mesh, "a", "b"))
+        traced = jax.jit(f).trace(given)
         y = traced.lower().compile()(given)
 
-    assert traced.jaxpr.out_avals[0].sharding.spec == P(*spec), f"the type is {traced.jaxpr.out_avals[0]}"
-    assert_placed(y, want, on(mesh, *spec))
+    with subcase("type"):
+        assert traced.jaxpr.out_avals[0].sharding.spec == P(*spec), f"the type is {traced.jaxpr.out_avals[0]}"
+    with subcase("placement"):
+        assert_placed(y, want, on(mesh, *spec))
 
 
 @law(
@@ -177,16 +189,18 @@ def test_types_predict_placement(operation):
 )
 def test_resharding_under_transformations_keeps_the_other_axes(route, dim, transform):
     """A cotangent returns to its primal's sharding, and a batch dimension keeps its own mesh axis."""
-    x, mesh = numbered(2, 2), explicit_mesh([2, 2], "ab", 1)
+    x = numbered(2, 2)
+    mesh = explicit_mesh([2, 2], "ab", 1)
     f = (lambda x: reshard(x, P("b"))) if route == "reshard" else (lambda x: jax.device_put(x, on(mesh, "b")))
-    with control("the argument can be placed"):
-        given = jax.device_put(x, on(mesh, *["a", None][:: 1 - 2 * dim]))
+    given = jax.device_put(x, on(mesh, *["a", None][:: 1 - 2 * dim]))
 
     with jax.set_mesh(mesh):
         if transform == "vjp":
-            y, want = jax.jit(lambda x: jax.vjp(f, x)[1](f(x))[0])(given), given.sharding
+            y = jax.jit(lambda x: jax.vjp(f, x)[1](f(x))[0])(given)
+            want = given.sharding
         else:
-            y, want = jax.jit(jax.vmap(f, dim, dim))(given), on(mesh, *["a", "b"][:: 1 - 2 * dim])
+            y = jax.jit(jax.vmap(f, dim, dim))(given)
+            want = on(mesh, *["a", "b"][:: 1 - 2 * dim])
 
     assert_placed(y, x, want)
 
@@ -194,15 +208,15 @@ def test_resharding_under_transformations_keeps_the_other_axes(route, dim, trans
 @law(EXPLICIT, shape=[(2, 2), (2, 3)], needs=[has.devices(lambda shape: math.prod(shape)), CONTEXT])
 def test_operands_must_agree_on_explicit_axes(shape):
     """A sum is refused just when its operands split a dimension differently, or it would repeat an axis."""
-    mesh, specs = (
-        explicit_mesh(shape, "ab"),
-        [("a", None), ("b", None), (None, "a"), (None, "b"), (None, None)],
-    )
-    with control("the operands can be placed"):
-        args = [(jax.device_put(numbered(6, 6), on(mesh, *spec)), spec) for spec in specs]
+    mesh = explicit_mesh(shape, "ab")
+    specs = [("a", None), ("b", None), (None, "a"), (None, "b"), (None, None)]
+    args = [(jax.device_put(numbered(6, 6), on(mesh, *spec)), spec) for spec in specs]
 
-    for (x, p), (y, q) in itertools.product(args, repeat=2):
-        want, got = tuple(a or b for a, b in zip(p, q)), None
+    for (x, p), (y, q) in subcases(
+        itertools.product(args, repeat=2), name=lambda pair: f"{pair[0][1]} + {pair[1][1]}"
+    ):
+        want = tuple(a or b for a, b in zip(p, q))
+        got = None
         legal = all(a == b or None in (a, b) for a, b in zip(p, q)) and want not in [("a", "a"), ("b", "b")]
         with set_mesh(mesh), contextlib.suppress(Exception):
             got = tuple(jax.make_jaxpr(jnp.add)(x, y).out_avals[0].sharding.spec)
@@ -221,10 +235,10 @@ MIXED = {
 @law(EXPLICIT, operation=list(MIXED), needs=[has.devices(4), has.api("jax.set_mesh")], slow=True)
 def test_the_compiler_decides_only_the_auto_axes(operation):
     """On a mixed mesh, Explicit axes stay as the type says, and Auto axes follow operands and constraints."""
-    x, mesh = numbered(4, 4), typed_mesh([2, 2], "ab", ["Explicit", "Auto"], 1)
+    x = numbered(4, 4)
+    mesh = typed_mesh([2, 2], "ab", ["Explicit", "Auto"], 1)
     f, spec = MIXED[operation]
-    with control("the argument can be placed"):
-        given = jax.device_put(x, on(mesh, "a", "b"))
+    given = jax.device_put(x, on(mesh, "a", "b"))
 
     with jax.set_mesh(mesh):
         y = jax.jit(lambda x: abs(f(x)))(given)
@@ -254,11 +268,12 @@ def test_a_result_has_the_type_that_was_traced(shape):
 )
 def test_a_constrained_value_has_the_mesh_of_its_constraint(target):
     """After a constraint, the type of a value has the mesh of an array that was put there."""
-    x, s = numbered(2), SingleDeviceSharding(jax.devices()[0])
+    x = numbered(2)
+    s = SingleDeviceSharding(jax.devices()[0])
     if target == "other_name":
         s = on(auto_mesh([1], "b"), "b")
-    with control("arrays can be put in both places"):
-        given, want = jax.device_put(x, on(auto_mesh([1], "a"))), jax.typeof(jax.device_put(x, s))
+    given = jax.device_put(x, on(auto_mesh([1], "a")))
+    want = jax.typeof(jax.device_put(x, s))
     (got,) = jax.make_jaxpr(lambda x: jax.lax.with_sharding_constraint(x, s))(given).out_avals
     assert got.sharding.mesh == want.sharding.mesh, f"the type has {got.sharding.mesh}"
 
@@ -266,13 +281,13 @@ def test_a_constrained_value_has_the_mesh_of_its_constraint(target):
 @law(EXPLICIT, mode=["eager", "jvp"], needs=[has.devices(2), has.api("jax.set_mesh")])
 def test_resharding_works_outside_jit(mode):
     """Eagerly, `reshard` places a value, and its tangent, as it is asked to."""
-    x, mesh = numbered(2, 2), explicit_mesh([2], "a", 1)
-    with control("the argument can be placed"):
-        given = jax.device_put(x, on(mesh, "a"))
+    x = numbered(2, 2)
+    mesh = explicit_mesh([2], "a", 1)
+    given = jax.device_put(x, on(mesh, "a"))
     move = lambda x: reshard(x, P(None, "a"))
 
     with jax.set_mesh(mesh):
         results = [move(given)] if mode == "eager" else jax.jvp(move, (given,), (given,))
 
-    for y in results:
+    for y in subcases(results):
         assert holdings(y) == pieces(x, on(mesh, None, "a")), f"the result has {y.sharding}"

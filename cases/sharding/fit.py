@@ -3,6 +3,7 @@
 import jax
 import numpy as np
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
@@ -74,8 +75,10 @@ def test_scalars_and_empty_arrays_are_placed_like_others(value, route):
 
     y = ROUTES[route](x, s)
 
-    assert (y.sharding, y.dtype) == (s, want.dtype), f"the result is {y.dtype} with {y.sharding}"
-    assert holdings(y) == pieces(want, s), f"the devices hold {holdings(y)}"
+    with subcase("type"):
+        assert (y.sharding, y.dtype) == (s, want.dtype), f"the result is {y.dtype} with {y.sharding}"
+    with subcase("placement"):
+        assert holdings(y) == pieces(want, s), f"the devices hold {holdings(y)}"
 
 
 OPEN = {
@@ -92,9 +95,9 @@ OPEN = {
 )
 def test_a_result_has_no_unconstrained_dimension(route):
     """A value that is constrained eagerly with an open dimension has a sharding that describes its shards."""
-    x, mesh = numbered(2, 2), auto_mesh([2, 2], "ab", 1)
-    with control("the argument can be placed"):
-        given = jax.device_put(x, on(mesh, "a"))
+    x = numbered(2, 2)
+    mesh = auto_mesh([2, 2], "ab", 1)
+    given = jax.device_put(x, on(mesh, "a"))
 
     y = OPEN[route](given, on(mesh, P.UNCONSTRAINED, "b"))
 

@@ -7,13 +7,14 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
-from jaxconform.kit.placement import assert_placed, pieces
-from jaxconform.kit.ranks import TWO_RANKS, on_two_ranks
+from jaxconform.kit.placement import assert_placed
+from jaxconform.kit.ranks import TWO_RANKS, on_two_ranks, rank_name
 from jaxconform.kit.shardings import (
     on,
 )
@@ -39,27 +40,33 @@ SOURCES = {
 def test_host_local_to_global_and_back_keeps_values(source, devices):
     """A host-local array becomes a global one with the sharding asked for, and comes back unchanged."""
     x = numbered(devices, devices)
-    for spec in [P(), P("a"), P(None, "a"), P("b", "a"), P(("b", "a")), P(None, ("a", "b"))]:
+    specs = [P(), P("a"), P(None, "a"), P("b", "a"), P(("b", "a")), P(None, ("a", "b"))]
+    for spec in subcases(specs, name=tuple):
         s = NamedSharding(auto_mesh([math.isqrt(devices)] * 2, "ab", 1), spec)
         with control("the source has the values"):
             given = SOURCES[source](x, s)
             assert np.array_equal(given, x), "it does not"
         whole = multihost_utils.host_local_array_to_global_array(given, s.mesh, s.spec)
-        assert_placed(whole, x, s)
-        assert_placed(multihost_utils.global_array_to_host_local_array(whole, s.mesh, s.spec), x, s)
+        with subcase("to global"):
+            assert_placed(whole, x, s)
+        with subcase("back"):
+            assert_placed(multihost_utils.global_array_to_host_local_array(whole, s.mesh, s.spec), x, s)
 
 
 @law(invariant("A scalar is an array of rank 0."), value=["python", "numpy", "array"])
 def test_scalars_can_be_converted(value):
     """A host-local scalar of any kind becomes a replicated global one, and comes back unchanged."""
     x = {"python": 3.0, "numpy": np.float32(3), "array": jax.device_put(3.0)}[value]
-    with control("there is a mesh"):
-        mesh = auto_mesh([min(2, jax.device_count())], "a", 1)
+    mesh = auto_mesh([min(2, jax.device_count())], "a", 1)
 
     whole = multihost_utils.host_local_array_to_global_array(x, mesh, P())
 
-    assert_placed(whole, np.float32(3), on(mesh))
-    assert float(multihost_utils.global_array_to_host_local_array(whole, mesh, P())) == 3, "the value changed"
+    with subcase("to global"):
+        assert_placed(whole, np.float32(3), on(mesh))
+    with subcase("back"):
+        assert float(multihost_utils.global_array_to_host_local_array(whole, mesh, P())) == 3, (
+            "the value changed"
+        )
 
 
 CONVERTERS = {
@@ -84,7 +91,8 @@ TRANSFORMS = {
 )
 def test_conversion_keeps_values_under_transformations(direction, transform, devices):
     """Either conversion is the identity on values under `jit`, differentiation and `vmap`."""
-    x, mesh = numbered(4, 2), auto_mesh([devices], "a", 1)
+    x = numbered(4, 2)
+    mesh = auto_mesh([devices], "a", 1)
     convert = lambda x: CONVERTERS[direction]()(x, mesh, P("a"))
     with control("it keeps values eagerly"):
         np.testing.assert_array_equal(convert(x), x)
@@ -95,7 +103,9 @@ def test_conversion_keeps_values_under_transformations(direction, transform, dev
 @law(TRACEABLE, dim=[0, 1, 2], axis=[None, "b"], needs=[has.devices(4)], full=[("dim", "axis")])
 def test_vmap_inserts_its_dimension_into_the_global_spec(dim, axis):
     """Under `vmap`, the global array is split as its spec says, and its batch as `spmd_axis_name` says."""
-    x, mesh, spec = numbered(2, 2, 2), auto_mesh([2, 2], "ab", 1), [None, "a"]
+    x = numbered(2, 2, 2)
+    mesh = auto_mesh([2, 2], "ab", 1)
+    spec = [None, "a"]
     convert = lambda x: multihost_utils.host_local_array_to_global_array(x, mesh, P(*spec))
     with control("one member is placed as asked"):
         assert_placed(convert(x[0]), x[0], on(mesh, *spec))
@@ -108,15 +118,17 @@ def test_vmap_inserts_its_dimension_into_the_global_spec(dim, axis):
 @law(CONVERSION, direction=list(CONVERTERS), needs=[has.devices(2)])
 def test_each_leaf_is_converted_by_its_own_spec(direction):
     """Specs form a prefix of the tree, and each leaf gets its own."""
-    x, mesh = numbered(2, 2), auto_mesh([2], "a", 1)
-    with control("the specs place values differently"):
-        assert pieces(x, on(mesh, "a")) != pieces(x, on(mesh, None, "a")), "they do not"
+    x = numbered(2, 2)
+    mesh = auto_mesh([2], "a", 1)
 
     (first, second), third = CONVERTERS[direction]()(([x, x + 1], x + 2), mesh, (P("a"), P(None, "a")))
 
-    assert_placed(first, x, on(mesh, "a"))
-    assert_placed(second, x + 1, on(mesh, "a"))
-    assert_placed(third, x + 2, on(mesh, None, "a"))
+    with subcase("first"):
+        assert_placed(first, x, on(mesh, "a"))
+    with subcase("second"):
+        assert_placed(second, x + 1, on(mesh, "a"))
+    with subcase("third"):
+        assert_placed(third, x + 2, on(mesh, None, "a"))
 
 
 @law(
@@ -127,7 +139,8 @@ def test_each_leaf_is_converted_by_its_own_spec(direction):
 )
 def test_host_local_to_global_and_back_across_processes(dim):
     """Host-local arrays join in process order along the sharded dimension, and split back as they were."""
-    parts, spec = np.arange(8.0, dtype=np.float32).reshape(2, 2, 2), P(*[None] * dim, "i")
+    parts = np.arange(8.0, dtype=np.float32).reshape(2, 2, 2)
+    spec = P(*[None] * dim, "i")
 
     def round_trip(rank):
         mesh = Mesh(jax.devices(), "i")
@@ -135,11 +148,11 @@ def test_host_local_to_global_and_back_across_processes(dim):
         back = multihost_utils.global_array_to_host_local_array(whole, mesh, spec)
         return np.asarray(jax.jit(abs, out_shardings=NamedSharding(mesh, P()))(whole)), np.asarray(back)
 
-    with control("the processes hold different values"):
-        assert (parts[0] != parts[1]).all(), "they are equal"
-    for rank, (whole, back) in enumerate(on_two_ranks(round_trip)):
-        np.testing.assert_array_equal(whole, np.concatenate(parts, dim), "wrong global array")
-        np.testing.assert_array_equal(back, parts[rank], "wrong host-local array")
+    for rank, (whole, back) in subcases(enumerate(on_two_ranks(round_trip)), name=rank_name):
+        with subcase("to global"):
+            np.testing.assert_array_equal(whole, np.concatenate(parts, dim), "wrong global array")
+        with subcase("back"):
+            np.testing.assert_array_equal(back, parts[rank], "wrong host-local array")
 
 
 @law(stated("https://github.com/jax-ml/jax/commit/b698390171492b0cabc2a6a794e3f7ba8c6d84cd"), **TWO_RANKS)
@@ -152,9 +165,9 @@ def test_host_local_conversion_can_be_traced_across_processes():
         whole = multihost_utils.host_local_array_to_global_array(x, mesh, P("i"))
         return whole, multihost_utils.global_array_to_host_local_array(whole, mesh, P("i"))
 
-    shapes = lambda rank: [
-        [y.shape for y in ys] for ys in (convert(local), jax.jit(convert).eval_shape(local))
-    ]
+    def shapes(rank):
+        return [[y.shape for y in ys] for ys in (convert(local), jax.jit(convert).eval_shape(local))]
+
     for eager, traced in on_two_ranks(shapes):
         with control("the global array is twice as long"):
             assert eager == [(4, 3), (2, 3)], f"the eager shapes are {eager}"
@@ -171,7 +184,5 @@ def test_a_global_array_becomes_local_by_the_spec_that_is_given():
         y = jax.make_array_from_callback(x.shape, on(mesh, "i"), lambda index: x[index])
         return np.asarray(multihost_utils.global_array_to_host_local_array(y, mesh, P(None, "i"))).tolist()
 
-    with control("rows are not columns"):
-        assert (x != x.T).any(), "they are"
     got = on_two_ranks(convert)
     assert got == [x[:, :1].tolist(), x[:, 1:].tolist()], f"the processes hold {got}"

@@ -6,6 +6,7 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcases
 
 from jaxconform import has, invariant, law
 from jaxconform.kit.control import control
@@ -26,7 +27,8 @@ GIVEN = {
 def test_a_mesh_does_not_share_its_arguments(given):
     """Reordering what a mesh was built from is allowed, and changes neither it nor later meshes."""
     devices = jax.devices()[:2]
-    pool, names = np.array(devices), ["a"]
+    pool = np.array(devices)
+    names = ["a"]
     argument = GIVEN[given](pool)
     mesh = Mesh(argument, names)
     with control("the mesh starts in order"):
@@ -37,7 +39,7 @@ def test_a_mesh_does_not_share_its_arguments(given):
     if given == "list":
         argument.reverse()
 
-    for m in (mesh, Mesh(devices, "a")):
+    for _, m in subcases({"its own": mesh, "a later one": Mesh(devices, "a")}.items()):
         assert (list(m.devices), m.axis_names) == (devices, ("a",)), f"the mesh changed to {m.devices}"
 
 

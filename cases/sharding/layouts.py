@@ -5,6 +5,7 @@ import pickle
 
 import jax
 import numpy as np
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law
 from jaxconform.kit.arrays import numbered
@@ -44,8 +45,10 @@ def test_moving_an_array_keeps_its_values_in_any_layout(move):
         given = jax.device_put(x, with_layout((1, 0)))
         np.testing.assert_array_equal(given, x)
     y = MOVES[move](given)
-    np.testing.assert_array_equal(y, x, "the host reads other values")
-    np.testing.assert_array_equal(jax.lax.neg(y), -x, "a computation reads other values")
+    with subcase("host"):
+        np.testing.assert_array_equal(y, x, "the host reads other values")
+    with subcase("computation"):
+        np.testing.assert_array_equal(jax.lax.neg(y), -x, "a computation reads other values")
 
 
 FORMATS = {
@@ -64,12 +67,15 @@ def test_a_forced_copy_has_the_format_asked_for(target):
     """Put in a format with `may_alias=False`, an array has that format, and outlives its source."""
     x = numbered(2, 3)
     with control("the source has the values"):
-        np.testing.assert_array_equal(given := jax.device_put(x, with_layout((1, 0))), x)
+        given = jax.device_put(x, with_layout((1, 0)))
+        np.testing.assert_array_equal(given, x)
     asked = FORMATS[target](given)
 
     y = jax.device_put(given, asked, may_alias=False).block_until_ready()
     given.delete()
 
-    assert not y.is_deleted() and y.tolist() == x.tolist(), "the copy lost its values"
-    order = y.format.layout.major_to_minor
-    assert asked.layout is None or order == asked.layout.major_to_minor, f"the layout is {order}"
+    with subcase("values"):
+        assert not y.is_deleted() and y.tolist() == x.tolist(), "the copy lost its values"
+    with subcase("layout"):
+        order = y.format.layout.major_to_minor
+        assert asked.layout is None or order == asked.layout.major_to_minor, f"the layout is {order}"

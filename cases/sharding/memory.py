@@ -3,6 +3,7 @@
 import jax
 import numpy as np
 from jax.sharding import SingleDeviceSharding
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
@@ -49,17 +50,22 @@ def memories(x):
 )
 def test_device_put_moves_between_memories(source, target, kinds):
     """An array, its shards and its type are in the memory asked for, wherever it came from."""
-    x, s = numbered(2, 2), PLACES[target](kinds[1])
+    x = numbered(2, 2)
+    s = PLACES[target](kinds[1])
     with control("the source is in its memory"):
         given = jax.device_put(x, PLACES[source](kinds[0]))
         assert memories(given) == {kinds[0]}, "it is not"
 
     y = jax.device_put(given, s)
 
-    assert y.sharding == s, f"the sharding is {y.sharding}, not {s}"
-    assert memories(y) == {kinds[1]}, f"asked for {kinds[1]}, the array and its shards say {memories(y)}"
-    assert holdings(y) == holdings(jax.device_put(x, s)), "the result has misplaced values"
-    assert jax.typeof(y) == jax.typeof(jax.device_put(x, s)), f"the type is {jax.typeof(y)}"
+    with subcase("sharding"):
+        assert y.sharding == s, f"the sharding is {y.sharding}, not {s}"
+    with subcase("memory"):
+        assert memories(y) == {kinds[1]}, f"asked for {kinds[1]}, the array and its shards say {memories(y)}"
+    with subcase("values"):
+        assert holdings(y) == holdings(jax.device_put(x, s)), "the result has misplaced values"
+    with subcase("type"):
+        assert jax.typeof(y) == jax.typeof(jax.device_put(x, s)), f"the type is {jax.typeof(y)}"
 
 
 ARRIVALS = {
@@ -95,10 +101,14 @@ def test_an_array_names_one_memory(arrival, kind):
 
     y = ARRIVALS[arrival](given)
 
-    space, want = jax.typeof(y).memory_space.name, y.sharding.memory_kind
-    assert memories(y) == {want}, f"the array and its shards say {memories(y)}"
-    assert (space == "Device") == (want == "device"), f"the sharding says {want}, the type {space}"
-    assert want == kind or not arrival.startswith("from"), f"asked for {kind}, got {want}"
+    space = jax.typeof(y).memory_space.name
+    want = y.sharding.memory_kind
+    with subcase("shards"):
+        assert memories(y) == {want}, f"the array and its shards say {memories(y)}"
+    with subcase("type"):
+        assert (space == "Device") == (want == "device"), f"the sharding says {want}, the type {space}"
+    with subcase("asked"):
+        assert want == kind or not arrival.startswith("from"), f"asked for {kind}, got {want}"
 
 
 @law(
@@ -108,14 +118,16 @@ def test_an_array_names_one_memory(arrival, kind):
 )
 def test_no_memory_kind_means_the_default_one(place):
     """A sharding with no memory kind equals one with the default kind, and an unknown kind is refused."""
-    with control("the device has a default memory"):
-        default = jax.devices()[0].default_memory().kind
+    default = jax.devices()[0].default_memory().kind
 
-    plain, named = PLACES[place](None), PLACES[place](default)
+    plain = PLACES[place](None)
+    named = PLACES[place](default)
 
-    assert plain == named and hash(plain) == hash(named), f"{plain} is not {named}"
-    assert plain.is_equivalent_to(named, 1), f"{plain} is not equivalent to {named}"
-    with np.testing.assert_raises(ValueError):
+    with subcase("=="):
+        assert plain == named and hash(plain) == hash(named), f"{plain} is not {named}"
+    with subcase("equivalence"):
+        assert plain.is_equivalent_to(named, 1), f"{plain} is not equivalent to {named}"
+    with subcase("unknown kind"), np.testing.assert_raises(ValueError):
         PLACES[place]("no_such_memory")
 
 
@@ -130,7 +142,8 @@ def test_no_memory_kind_means_the_default_one(place):
 )
 def test_in_shardings_refuse_another_memory(place, first):
     """An argument in another memory than `in_shardings` names is refused."""
-    x, other = numbered(2, 2), "pinned_host" if first == "device" else "device"
+    x = numbered(2, 2)
+    other = "pinned_host" if first == "device" else "device"
     f = jax.jit(lambda x: x, in_shardings=PLACES[place](first))
 
     with control("an argument in that memory is accepted"):
@@ -148,15 +161,18 @@ def test_in_shardings_refuse_another_memory(place, first):
 )
 def test_outputs_are_in_the_memory_of_their_out_shardings(place, source):
     """One function, asked for each memory in turn, returns its result there."""
-    x, f = numbered(2, 2), lambda x: x
+    x = numbered(2, 2)
+    f = lambda x: x
     with control("the source is in its memory"):
         given = jax.device_put(x, PLACES[place](source))
         assert memories(given) == {source}, "it is not"
 
     for kind in ("device", "pinned_host", "device"):
         y = jax.jit(f, out_shardings=PLACES[place](kind))(given)
-        assert memories(y) == {kind}, f"asked for {kind}, the array and its shards say {memories(y)}"
-        np.testing.assert_array_equal(y, x)
+        with subcase(f"{kind} memory"):
+            assert memories(y) == {kind}, f"asked for {kind}, the array and its shards say {memories(y)}"
+        with subcase(f"{kind} values"):
+            np.testing.assert_array_equal(y, x)
 
 
 @law(
@@ -179,9 +195,8 @@ def test_traced_transfers_change_the_memory_in_the_type(source, target, result):
     )
     move = lambda x: jax.device_put(x, place)
 
-    got = jax.make_jaxpr(move if result == "value" else lambda x: jax.vjp(move, x)[1](move(x)))(
-        given
-    ).out_avals[0]
+    pull_back = lambda x: jax.vjp(move, x)[1](move(x))
+    (got,) = jax.make_jaxpr(move if result == "value" else pull_back)(given).out_avals
 
     assert got.memory_space == spaces[result == "value"], f"the {result} is typed in {got.memory_space}"
 
@@ -199,8 +214,10 @@ def test_device_put_moves_an_array_to_a_memory_space(place, source):
         given = jax.device_put(numbered(2), PLACES[place](source))
         assert memories(given) == {source}, "it is not"
     y = jax.device_put(given, getattr(jax.memory.Space, space))
-    assert memories(y) == {want}, f"asked for {want}, the array and its shards say {memories(y)}"
-    assert holdings(y) == holdings(given), "the result has misplaced values"
+    with subcase("memory"):
+        assert memories(y) == {want}, f"asked for {want}, the array and its shards say {memories(y)}"
+    with subcase("values"):
+        assert holdings(y) == holdings(given), "the result has misplaced values"
 
 
 @law(
@@ -216,8 +233,7 @@ def test_naming_a_memory_space_commits_an_array(space, source, mode):
         assert not jax.device_put(numbered(2)).committed, "it is"
     move = lambda x: jax.device_put(x, getattr(jax.memory.Space, space))
 
-    y = (move if mode == "eager" else jax.jit(move))(
-        numbered(2) if source == "numpy" else jax.device_put(numbered(2))
-    )
+    x = numbered(2) if source == "numpy" else jax.device_put(numbered(2))
+    y = move(x) if mode == "eager" else jax.jit(move)(x)
 
     assert y.committed, "the result is not committed"

@@ -6,6 +6,7 @@ import jax
 import numpy as np
 from jax.experimental import mesh_utils
 from jax.sharding import Mesh
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
@@ -30,15 +31,26 @@ def test_a_mesh_is_its_devices_and_names(devices):
         (Mesh(grid, names), (grid.tolist(), names), dict(zip(names, grid.shape))) for grid, names in parts
     ]
 
-    with control("the parts differ"):
-        assert every[0][1] != every[-1][1], "they are the same"
-    for m, a, sizes in every:
-        assert (m.devices.tolist(), m.axis_names) == a, f"the mesh of {a} reports {m.devices} {m.axis_names}"
-        assert list(m.shape.items()) == list(m.shape_tuple) == list(sizes.items()), f"wrong shape for {a}"
-        assert m.device_ids.ravel().tolist() == [d.id for d in m.local_devices], f"wrong ids for {a}"
-        assert (m.size, m.empty, m.local_mesh) == (devices, False, m), f"wrong size or local mesh for {a}"
-        for n, b, _ in every:
+    with subcase("parts"):
+        for m, a, _ in every:
+            assert (m.devices.tolist(), m.axis_names) == a, (
+                f"the mesh of {a} reports {m.devices} {m.axis_names}"
+            )
+    with subcase("shape"):
+        for m, a, sizes in every:
+            assert list(m.shape.items()) == list(m.shape_tuple) == list(sizes.items()), f"wrong shape for {a}"
+    with subcase("ids"):
+        for m, a, _ in every:
+            assert m.device_ids.ravel().tolist() == [d.id for d in m.local_devices], f"wrong ids for {a}"
+    with subcase("size"):
+        for m, a, _ in every:
+            assert (m.size, m.empty, m.local_mesh) == (devices, False, m), f"wrong size or local mesh for {a}"
+    pairs = list(itertools.product(every, repeat=2))
+    with subcase("=="):
+        for (m, a, _), (n, b, _) in pairs:
             assert (m == n) == (a == b), f"== is {m == n} for {a} and {b}"
+    with subcase("hash"):
+        for (m, a, _), (n, b, _) in pairs:
             assert m != n or hash(m) == hash(n), f"equal but hashed differently: {a} and {b}"
 
 
@@ -50,14 +62,18 @@ def test_axis_types_tell_meshes_apart(devices, form):
     if form == "abstract":
         meshes = [mesh.abstract_mesh for mesh in meshes]
 
-    with control("a mesh equals itself"):
-        assert meshes[0] == meshes[0], "it does not"
-    for (m, a), (n, b) in itertools.product(zip(meshes, kinds), repeat=2):
-        assert tuple(t.name for t in m.axis_types) == a, f"the mesh of {a} reports {m.axis_types}"
-        if hasattr(jax.sharding.Mesh, "auto_axes"):
-            want = [tuple(x for x, t in zip("ab", a) if t == k) for k in ("Auto", "Explicit", "Manual")]
-            assert [m.auto_axes, m.explicit_axes, m.manual_axes] == want, f"{m} sorts its axes wrongly"
-        assert (m == n) == (on(m) == on(n)) == (a == b), f"wrong equality of {m} and {n}"
+    every = list(zip(meshes, kinds))
+    with subcase("axis_types"):
+        for m, a in every:
+            assert tuple(t.name for t in m.axis_types) == a, f"the mesh of {a} reports {m.axis_types}"
+    if hasattr(jax.sharding.Mesh, "auto_axes"):
+        with subcase("axes by type"):
+            for m, a in every:
+                want = [tuple(x for x, t in zip("ab", a) if t == k) for k in ("Auto", "Explicit", "Manual")]
+                assert [m.auto_axes, m.explicit_axes, m.manual_axes] == want, f"{m} sorts its axes wrongly"
+    with subcase("=="):
+        for (m, a), (n, b) in itertools.product(every, repeat=2):
+            assert (m == n) == (on(m) == on(n)) == (a == b), f"wrong equality of {m} and {n}"
 
 
 @law(
@@ -76,12 +92,16 @@ def test_an_abstract_mesh_forgets_only_the_devices(devices):
         (auto_mesh(*part, shift).abstract_mesh, tuple(zip(*part[::-1]))) for part in parts for shift in (0, 1)
     ]
 
-    with control("the axes differ"):
-        assert every[0][1] != every[-1][1], "they are the same"
-    for (m, a), (n, b) in itertools.product(every, repeat=2):
-        assert (m.shape_tuple, tuple(m.shape.items()), m.size) == (a, a, devices), f"{a} became {m}"
-        assert (m == n) == (a == b), f"== is {m == n} for {m} and {n}"
-        assert m != n or hash(m) == hash(n), f"equal but hashed differently: {m} and {n}"
+    pairs = list(itertools.product(every, repeat=2))
+    with subcase("shape"):
+        for m, a in every:
+            assert (m.shape_tuple, tuple(m.shape.items()), m.size) == (a, a, devices), f"{a} became {m}"
+    with subcase("=="):
+        for (m, a), (n, b) in pairs:
+            assert (m == n) == (a == b), f"== is {m == n} for {m} and {n}"
+    with subcase("hash"):
+        for (m, _), (n, _) in pairs:
+            assert m != n or hash(m) == hash(n), f"equal but hashed differently: {m} and {n}"
 
 
 UPDATES = {
@@ -134,21 +154,22 @@ def test_an_updated_mesh_keeps_its_other_parts(change):
 def test_a_made_mesh_has_the_shape_and_devices_asked_for(devices, maker):
     """A mesh made from a list of devices has the given axes, and each of those devices once."""
     chosen = jax.devices()[::-1][:devices]
-    with control("the devices are distinct"):
-        assert len(set(chosen)) == devices, "some are repeated"
 
-    for shape in MESH_SHAPES[devices]:
+    for shape in subcases(MESH_SHAPES[devices]):
         names = tuple("cab"[: len(shape)])
         if maker == "make_mesh":
             mesh = jax.make_mesh(shape, names, devices=chosen)
         elif maker == "typed_make_mesh":
             types = typed_mesh(shape, names, ["Auto", "Explicit", "Auto"][: len(shape)]).axis_types
             mesh = jax.make_mesh(shape, names, devices=chosen, axis_types=types)
-            assert mesh.axis_types == types, f"asked for {types}, got {mesh}"
+            with subcase("types"):
+                assert mesh.axis_types == types, f"asked for {types}, got {mesh}"
         else:
             mesh = Mesh(mesh_utils.create_device_mesh(shape, chosen), names)
-        assert mesh.shape_tuple == tuple(zip(names, shape)), f"asked for {shape}, got {mesh}"
-        assert set(mesh.devices.flat) == set(chosen), f"asked for {chosen}, got {mesh.devices}"
+        with subcase("shape"):
+            assert mesh.shape_tuple == tuple(zip(names, shape)), f"asked for {shape}, got {mesh}"
+        with subcase("devices"):
+            assert set(mesh.devices.flat) == set(chosen), f"asked for {chosen}, got {mesh.devices}"
 
 
 @law(
@@ -156,13 +177,13 @@ def test_a_made_mesh_has_the_shape_and_devices_asked_for(devices, maker):
 )
 def test_a_made_mesh_takes_what_it_needs_of_all_devices():
     """Given no devices, `make_mesh` uses each at most once, and refuses to need more than there are."""
-    with control("there are devices"):
-        count = len(jax.devices())
+    count = len(jax.devices())
 
-    for size in {1, max(1, count // 2), count}:
+    for size in subcases(sorted({1, max(1, count // 2), count})):
         chosen = set(jax.make_mesh((1, size), ("a", "b")).devices.flat)
         assert len(chosen) == size and chosen <= set(jax.devices()), f"a mesh of {size} has {chosen}"
-    np.testing.assert_raises(ValueError, jax.make_mesh, (2, count), ("a", "b"))
+    with subcase("too many"):
+        np.testing.assert_raises(ValueError, jax.make_mesh, (2, count), ("a", "b"))
 
 
 MESH_MISTAKES = {

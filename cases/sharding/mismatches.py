@@ -55,7 +55,8 @@ MEETINGS = {
 def test_one_computation_has_one_list_of_devices(conflict, meeting):
     """An array committed to some devices cannot meet other devices, or another order, even in a warm call."""
     ours, theirs = CONFLICTS[conflict]()
-    x, f = jax.device_put(numbered(6), ours), lambda *xs: [x * 1 for x in xs]
+    x = jax.device_put(numbered(6), ours)
+    f = lambda *xs: [x * 1 for x in xs]
 
     with control("its own sharding is accepted"):
         jax.block_until_ready(MEETINGS[meeting](f, x, ours))
@@ -66,9 +67,9 @@ def test_one_computation_has_one_list_of_devices(conflict, meeting):
 @law(JIT, devices=[2, 6], full=["devices"])
 def test_in_shardings_accept_just_equivalent_arguments(devices):
     """A committed argument is accepted just when the model places it as `in_shardings` does."""
-    x, every = numbered(devices, devices), every_sharding([(2, devices // 2)])
-    with control("the arguments can be placed"):
-        args = [(jax.device_put(x, s), pieces(x, s)) for s in every]
+    x = numbered(devices, devices)
+    every = every_sharding([(2, devices // 2)])
+    args = [(jax.device_put(x, s), pieces(x, s)) for s in every]
 
     for (want, a), (given, b) in itertools.product(args[::3], args):
         lowered = None
@@ -85,9 +86,11 @@ def test_in_shardings_accept_just_equivalent_arguments(devices):
 )
 def test_in_shardings_on_other_devices_refuse_or_move_an_argument(conflict):
     """An argument on other devices than `in_shardings` names is refused, or moved there with its values."""
-    (ours, theirs), x = CONFLICTS[conflict](), numbered(6)
+    ours, theirs = CONFLICTS[conflict]()
+    x = numbered(6)
     with control("the two place values differently"):
-        given, want = jax.device_put(x, ours), holdings(jax.device_put(-x, theirs))
+        given = jax.device_put(x, ours)
+        want = holdings(jax.device_put(-x, theirs))
         assert holdings(-given) != want, "they do not"
     f = jax.jit(lambda x: -x, in_shardings=theirs)
 

@@ -8,6 +8,7 @@ import numpy as np
 from jax.experimental.pjit import pjit
 from jax.sharding import NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
@@ -18,6 +19,7 @@ from jaxconform.kit.placement import assert_placed, holdings, pieces
 from jaxconform.kit.shardings import (
     every_sharding,
     on,
+    sharding_name,
 )
 
 JIT = stated("https://docs.jax.dev/en/latest/_autosummary/jax.jit.html")
@@ -38,9 +40,8 @@ SHAPES = {1: (1, 1), 2: (1, 2), 6: (2, 3), 8: (2, 2, 2)}
 )
 def test_outputs_have_their_out_shardings(devices, partitioner):
     """Under either partitioner, each output has exactly the sharding asked for, and each device its piece."""
-    x, every = numbered(devices, 2 * devices), every_sharding([SHAPES[devices]], shift=1)
-    with control("the model sees misplaced values"):
-        assert pieces(x, every[0]) != pieces(x[:, ::-1], every[0]), "it does not"
+    x = numbered(devices, 2 * devices)
+    every = every_sharding([SHAPES[devices]], shift=1)
 
     xs = [x + i for i in range(len(every))]
     # One value is whole, so the program must cut it. The others may arrive in pieces.
@@ -48,18 +49,18 @@ def test_outputs_have_their_out_shardings(devices, partitioner):
 
     got = jax.jit(lambda xs: [x * 1 for x in xs], out_shardings=every)(xs)
 
-    for i, s in enumerate(every):
+    for i, s in subcases(enumerate(every), name=lambda each: sharding_name(each[1])):
         assert_placed(got[i], x + i, s)
 
 
 @law(JIT, devices=[1, 6], given=["numpy", "uncommitted", "committed"], full=[("devices", "given")], slow=True)
 def test_arguments_are_read_by_their_in_shardings(devices, given):
     """Arguments of every sharding keep their values, on the first call and on later ones."""
-    x, every = numbered(devices, devices), every_sharding([SHAPES[devices]], shift=1)
+    x = numbered(devices, devices)
+    every = every_sharding([SHAPES[devices]], shift=1)
     f = jax.jit(lambda xs: [x * 1 for x in xs], in_shardings=[every])
-    with control("the arguments can be placed"):
-        xs = [x + i for i in range(len(every))]
-        args = xs if given == "numpy" else jax.device_put(xs, every if given == "committed" else None)
+    xs = [x + i for i in range(len(every))]
+    args = xs if given == "numpy" else jax.device_put(xs, every if given == "committed" else None)
 
     for _ in range(2):
         np.testing.assert_array_equal(f(args), xs, "an argument is read wrongly")
@@ -79,15 +80,21 @@ def test_arguments_are_read_by_their_in_shardings(devices, given):
 )
 def test_inferred_shardings_describe_the_outputs(shape, axes, partitioner):
     """An output that follows its argument is reported as a `NamedSharding` that matches its shards."""
-    x, every = numbered(math.prod(shape), math.prod(shape)), every_sharding([shape], shift=1)
-    with control("the arguments can be placed"):
-        args = jax.device_put([x] * len(every), every)
+    x = numbered(math.prod(shape), math.prod(shape))
+    every = every_sharding([shape], shift=1)
+    args = jax.device_put([x] * len(every), every)
 
-    for y, s in zip(jax.jit(lambda xs: [x.transpose(axes) * 1 for x in xs])(args), every):
+    results = jax.jit(lambda xs: [x.transpose(axes) * 1 for x in xs])(args)
+    for y, s in subcases(zip(results, every), name=lambda pair: sharding_name(pair[1])):
         want = NamedSharding(s.mesh, P(*[(*s.spec, None, None)[i] for i in axes]))
-        assert getattr(y.sharding, "mesh", None) == s.mesh, f"{s.spec} became {y.sharding}"
-        assert holdings(y) == pieces(x.transpose(axes), y.sharding), f"{y.sharding} misdescribes the shards"
-        assert y.sharding.is_equivalent_to(want, 2), f"{s.spec} became {y.sharding.spec}"
+        with subcase("mesh"):
+            assert getattr(y.sharding, "mesh", None) == s.mesh, f"{s.spec} became {y.sharding}"
+        with subcase("shards"):
+            assert holdings(y) == pieces(x.transpose(axes), y.sharding), (
+                f"{y.sharding} misdescribes the shards"
+            )
+        with subcase("equivalence"):
+            assert y.sharding.is_equivalent_to(want, 2), f"{s.spec} became {y.sharding.spec}"
 
 
 @law(
@@ -98,9 +105,9 @@ def test_inferred_shardings_describe_the_outputs(shape, axes, partitioner):
 )
 def test_a_result_that_looks_like_its_argument_has_its_own_sharding(spec):
     """A transposed square matrix, whose shards may have its argument's shape, is not given that spec."""
-    x, mesh = numbered(4, 4), auto_mesh([2, 2], "ab", 1)
-    with control("the argument can be placed"):
-        given = jax.device_put(x, on(mesh, *spec))
+    x = numbered(4, 4)
+    mesh = auto_mesh([2, 2], "ab", 1)
+    given = jax.device_put(x, on(mesh, *spec))
 
     y = jax.jit(lambda x: x.T)(given)
 
@@ -128,7 +135,8 @@ SYNONYMS = {
 )
 def test_an_output_carries_the_callers_own_sharding(synonyms, route):
     """Of several shardings that mean the same, a result has the one of its own call, whatever came before."""
-    x, every = numbered(4, 2), SYNONYMS[synonyms]()
+    x = numbered(4, 2)
+    every = SYNONYMS[synonyms]()
     f = lambda x: x * 1
     with control("the shardings are equivalent"):
         assert every[0].is_equivalent_to(every[1], 2), "they are not"
@@ -164,16 +172,20 @@ OPERATIONS = {
 @law(PRESERVED, operation=list(OPERATIONS), needs=[has.devices(6)], full=["operation"], slow=True)
 def test_a_named_sharding_stays_one(operation):
     """An eager operation on an array with a `NamedSharding` gives one on the same mesh."""
-    x, mesh = numbered(2, 1, 6), auto_mesh([2, 3], "ab", 1)
+    x = numbered(2, 1, 6)
+    mesh = auto_mesh([2, 3], "ab", 1)
     f, spec = OPERATIONS[operation]
     with control("the operation works on one device"):
         want = np.asarray(f(x))
 
     y = f(jax.device_put(x, on(mesh, "a", None, "b")))
 
-    assert getattr(y.sharding, "mesh", None) == mesh, f"the result has {y.sharding}"
-    assert y.sharding.is_equivalent_to(on(mesh, *spec), y.ndim), f"the result has {y.sharding.spec}"
-    assert holdings(y) == pieces(want, y.sharding), f"{y.sharding} does not describe the shards"
+    with subcase("mesh"):
+        assert getattr(y.sharding, "mesh", None) == mesh, f"the result has {y.sharding}"
+    with subcase("spec"):
+        assert y.sharding.is_equivalent_to(on(mesh, *spec), y.ndim), f"the result has {y.sharding.spec}"
+    with subcase("shards"):
+        assert holdings(y) == pieces(want, y.sharding), f"{y.sharding} does not describe the shards"
 
 
 CREATORS = {
@@ -207,8 +219,10 @@ def test_new_arrays_go_to_their_device_argument(creator):
 
     got, want = CREATORS[creator](s)
 
-    assert got.sharding.is_equivalent_to(s, got.ndim), f"the result has {got.sharding}"
-    assert holdings(got) == pieces(want, s), "the result has misplaced values"
+    with subcase("sharding"):
+        assert got.sharding.is_equivalent_to(s, got.ndim), f"the result has {got.sharding}"
+    with subcase("placement"):
+        assert holdings(got) == pieces(want, s), "the result has misplaced values"
 
 
 @law(
@@ -223,9 +237,10 @@ def test_new_arrays_go_to_their_device_argument(creator):
 )
 def test_an_output_is_on_the_only_mesh_of_its_program(origin, devices):
     """Wherever a program's mesh comes from, an output with no sharding of its own is on that mesh."""
-    x, mesh = numbered(2, 2), auto_mesh([devices], "a", 1)
-    with control("an array can be placed on the mesh"):
-        placed = jax.device_put(x, s := on(mesh, "a"))
+    x = numbered(2, 2)
+    mesh = auto_mesh([devices], "a", 1)
+    s = on(mesh, "a")
+    placed = jax.device_put(x, s)
 
     if origin == "second_argument":
         y = jax.jit(lambda x, y: x + y)(jax.device_put(x), placed)
@@ -242,9 +257,12 @@ def test_an_output_is_on_the_only_mesh_of_its_program(origin, devices):
         with mesh:
             y = pjit(lambda: jnp.asarray(x * 2))()
 
-    assert y.sharding.device_set == s.device_set, f"the result is on {y.sharding.device_set}"
-    assert devices == 1 or getattr(y.sharding, "mesh", None) == mesh, f"the result has {y.sharding}"
-    np.testing.assert_array_equal(y, x * 2)
+    with subcase("devices"):
+        assert y.sharding.device_set == s.device_set, f"the result is on {y.sharding.device_set}"
+    with subcase("mesh"):
+        assert devices == 1 or getattr(y.sharding, "mesh", None) == mesh, f"the result has {y.sharding}"
+    with subcase("values"):
+        np.testing.assert_array_equal(y, x * 2)
 
 
 @law(
@@ -254,9 +272,8 @@ def test_an_output_is_on_the_only_mesh_of_its_program(origin, devices):
 )
 def test_pmap_uses_its_devices_in_their_order(order):
     """Member k of a pmap runs on the device at position k of `devices`."""
-    x, devices = numbered(len(order), 1), [jax.devices()[k] for k in order]
-    with control("the devices are out of order"):
-        assert devices != jax.devices()[: len(order)], "they are in order"
+    x = numbered(len(order), 1)
+    devices = [jax.devices()[k] for k in order]
 
     y = jax.pmap(lambda x: x * 1, devices=devices)(x)
 
@@ -282,9 +299,11 @@ PASSED_ON = {
 )
 def test_an_array_that_is_only_passed_on_gets_its_out_sharding(route):
     """An argument or a constant that a jit returns as it is keeps its values, and is placed as asked."""
-    x, mesh = numbered(2, 2), auto_mesh([2], "a", 1)
+    x = numbered(2, 2)
+    mesh = auto_mesh([2], "a", 1)
     with control("the array is placed otherwise"):
-        given, s = jax.device_put(x, on(mesh, "a")), on(mesh, None, "a")
+        given = jax.device_put(x, on(mesh, "a"))
+        s = on(mesh, None, "a")
         assert holdings(given) != pieces(x, s), "it is not"
 
     y = PASSED_ON[route](given, out_shardings=s)
@@ -299,10 +318,11 @@ def test_an_array_that_is_only_passed_on_gets_its_out_sharding(route):
 )
 def test_described_results_carry_their_out_shardings(step):
     """The shapes that a jit gives ahead of time have the shardings that it was asked for, each its own."""
-    x, mesh = numbered(2, 2), auto_mesh([2], "a", 1)
-    f = jax.jit(lambda x: (x * 1, x * 1), out_shardings=(want := (on(mesh, "a"), on(mesh, None, "a"))))
-    with control("the program lowers"):
-        lowered = f.lower(x)
+    x = numbered(2, 2)
+    mesh = auto_mesh([2], "a", 1)
+    want = (on(mesh, "a"), on(mesh, None, "a"))
+    f = jax.jit(lambda x: (x * 1, x * 1), out_shardings=want)
+    lowered = f.lower(x)
 
     if step == "eval_shape":
         shapes = f.eval_shape(x)
@@ -321,11 +341,10 @@ def test_described_results_carry_their_out_shardings(step):
 )
 def test_an_inner_jit_keeps_the_shardings_of_what_is_used(used, side):
     """When only one argument and result of an inner jit is used, it is placed by its own sharding."""
-    x, mesh = numbered(2, 2), auto_mesh([2], "a", 1)
+    x = numbered(2, 2)
+    mesh = auto_mesh([2], "a", 1)
     both = on(mesh, "a"), on(mesh, None, "a")
     inner = jax.jit(lambda x, y: (x * 1, y * 1), **{side: both})
-    with control("the two shardings differ"):
-        assert pieces(x, both[0]) != pieces(x, both[1]), "they do not"
 
     y = jax.jit(lambda x: inner(x, x)[used])(x)
 

@@ -4,6 +4,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.experimental import io_callback
+from jaxconform.kit.subcases import subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.arrays import numbered
@@ -32,10 +33,11 @@ ROW_MOVES = {
 )
 def test_values_do_not_depend_on_sharding(operation):
     """An operation gives the same values on a sharded argument as on one device."""
-    x, f = numbered(16, 4), jax.jit(ROW_MOVES[operation])
+    x = numbered(16, 4)
+    f = jax.jit(ROW_MOVES[operation])
     with control("the operation works on one device"):
         want = f(x)
-    for spec in ["a", ("a", "b")]:
+    for spec in subcases(["a", ("a", "b")]):
         got = f(jax.device_put(x, on(auto_mesh([4, 2], "ab"), spec)))
         np.testing.assert_array_equal(got, want, f"sharding over {spec} changed the values")
 
@@ -50,10 +52,14 @@ def test_values_do_not_depend_on_sharding(operation):
 def test_ordered_effects_pass_from_one_mesh_to_another(counts):
     """Ordered callbacks run in the order of their calls, though the calls use different devices."""
     seen = []
-    f = jax.jit(lambda x: io_callback(lambda x: seen.append(int(x)), None, x, ordered=True) or x)
+
+    @jax.jit
+    def f(x):
+        io_callback(lambda x: seen.append(int(x)), None, x, ordered=True)
+        return x
+
     call = lambda n: f(jax.device_put(np.int32(n), on(auto_mesh([n], "a")))).block_until_ready()
-    with control("the first call runs"):
-        call(counts[0])
+    call(counts[0])
     call(counts[1])
     jax.effects_barrier()
     assert seen == list(counts), f"the callback saw {seen}"

@@ -5,6 +5,7 @@ import pickle
 import jax
 import numpy as np
 from jax.sharding import Mesh
+from jaxconform.kit.subcases import subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
@@ -38,8 +39,9 @@ VIEWS = {
 )
 def test_the_host_sees_a_sharded_array_like_a_whole_one(spec):
     """Printed, listed or pickled, a sharded array is like a whole one, and its NumPy view is read-only."""
-    x, s = numbered(2, 4), on(auto_mesh([2, 2], "ab", 1), *SPECS[spec])
-    for name, view in VIEWS.items():
+    x = numbered(2, 4)
+    s = on(auto_mesh([2, 2], "ab", 1), *SPECS[spec])
+    for name, view in subcases(VIEWS.items()):
         with control("an array on one device can be viewed"):
             want = view(jax.device_put(x))
         got = view(jax.device_put(x, s))
@@ -66,7 +68,7 @@ READERS = {
 )
 def test_a_deleted_array_gives_nothing_that_it_remembers(reader):
     """Once a sharded array is deleted, every way to its values says so, even one that was used before."""
-    for spec in SPECS.values():
+    for spec in subcases(SPECS.values()):
         with control("the array can be read"):
             x = jax.device_put(numbered(2, 2), on(auto_mesh([2, 2], "ab"), *spec))
             READERS[reader](x)
@@ -90,7 +92,8 @@ def test_rows_of_a_sharded_array_have_their_values(spec):
 
     given.copy_to_host_async()
 
-    for way, rows in {"iteration": list(given), "indexing": [given[0], given[-1]], "host": given}.items():
+    ways = {"iteration": list(given), "indexing": [given[0], given[-1]], "host": given}
+    for way, rows in subcases(ways.items()):
         assert np.asarray(rows).tolist() == x.tolist(), f"{way} gives other rows"
 
 

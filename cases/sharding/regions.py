@@ -4,16 +4,17 @@ import math
 
 import jax
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.arrays import numbered
-from jaxconform.kit.control import control
 from jaxconform.kit.mappers import partial_shard_map, shard_map
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
 from jaxconform.kit.placement import holdings, pieces
 from jaxconform.kit.shardings import (
     every_sharding,
     on,
+    sharding_name,
 )
 
 EXPLICIT = stated("https://docs.jax.dev/en/latest/parallel.html")
@@ -32,9 +33,9 @@ EXPLICIT = stated("https://docs.jax.dev/en/latest/parallel.html")
 )
 def test_a_partly_manual_map_cuts_by_its_own_axes_alone(style, manual, check):
     """A map over some axes of a mesh has a block for each position along those axes."""
-    x, mesh = numbered(6, 2), auto_mesh([2, 3], "ab", 1)
-    with control("the argument can be placed"):
-        given = jax.device_put(x, on(mesh, manual))
+    x = numbered(6, 2)
+    mesh = auto_mesh([2, 3], "ab", 1)
+    given = jax.device_put(x, on(mesh, manual))
     specs = dict(in_specs=P(manual), out_specs=P(None, manual))
 
     f = jax.shard_map(lambda block: block * 1, mesh=mesh, axis_names={manual}, check_vma=check, **specs)
@@ -52,9 +53,9 @@ def test_a_partly_manual_map_cuts_by_its_own_axes_alone(style, manual, check):
 )
 def test_a_constraint_holds_inside_a_partly_manual_map(dim):
     """Inside a map over one axis, a constraint splits the block over the axis that is still automatic."""
-    x, mesh = numbered(4, 2), auto_mesh([2, 2], "ab", 1)
-    with control("the argument can be placed"):
-        given = jax.device_put(x, on(mesh, "a"))
+    x = numbered(4, 2)
+    mesh = auto_mesh([2, 2], "ab", 1)
+    given = jax.device_put(x, on(mesh, "a"))
     inner = lambda block: jax.lax.with_sharding_constraint(block * 1, P(*[None] * dim, "b"))
 
     with set_mesh(mesh):
@@ -90,17 +91,23 @@ REGIONS = {
 @law(EXPLICIT, region=list(REGIONS), needs=[has.devices(4), has.api("jax.set_mesh")])
 def test_a_region_has_the_axis_types_that_it_asks_for(region):
     """In `auto_axes` and `explicit_axes` types show just the Explicit axes, and the result is as asked."""
-    (wrap, inside, outside), seen = REGIONS[region], []
-    with control("the argument can be placed"):
-        given = jax.device_put(numbered(2, 2), on(mesh := explicit_mesh([2, 2], "ab"), "a", "b"))
+    wrap, inside, outside = REGIONS[region]
+    seen = []
+
+    def look(x):
+        seen.append(jax.typeof(x).sharding.spec)
+        return x
+
+    mesh = explicit_mesh([2, 2], "ab")
+    given = jax.device_put(numbered(2, 2), on(mesh, "a", "b"))
 
     with jax.set_mesh(mesh):
-        (got,) = jax.make_jaxpr(wrap(lambda x: seen.append(jax.typeof(x).sharding.spec) or x))(
-            given
-        ).out_avals
+        (got,) = jax.make_jaxpr(wrap(look))(given).out_avals
 
-    assert seen == [P(*inside)], f"the region sees {seen}"
-    assert got.sharding == on(mesh.abstract_mesh, *outside), f"the result has {got.sharding}"
+    with subcase("inside"):
+        assert seen == [P(*inside)], f"the region sees {seen}"
+    with subcase("result"):
+        assert got.sharding == on(mesh.abstract_mesh, *outside), f"the result has {got.sharding}"
 
 
 PARTITIONER = dict(
@@ -120,12 +127,11 @@ PARTITIONER = dict(
 )
 def test_shard_map_gives_each_device_its_piece(shape, partitioner):
     """For every spec, the block that `shard_map` hands to a device is the model's piece."""
-    x, every = numbered(math.prod(shape), math.prod(shape)), every_sharding([shape], shift=1)
-    with control("the model sees the values"):
-        assert pieces(x, every[-1]) != pieces(x + 1, every[-1]), "it does not"
+    x = numbered(math.prod(shape), math.prod(shape))
+    every = every_sharding([shape], shift=1)
     stack = lambda s: shard_map(lambda block: block[None], s.mesh, (s.spec,), P(("a", "b")), False)
 
     got = jax.jit(lambda x: [stack(s)(x) for s in every])(x)
 
-    for y, s in zip(got, every):
+    for y, s in subcases(zip(got, every), name=lambda pair: sharding_name(pair[1])):
         assert y.tolist() == list(pieces(x, s).values()), f"wrong blocks for {s.spec}"

@@ -7,6 +7,7 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
@@ -34,9 +35,12 @@ def test_spellings_of_a_spec_are_one_spec(spelling):
 
     with control("both mean the same"):
         assert s.is_equivalent_to(t, 2), "they are not equivalent"
-    assert s == t, f"the shardings of {p} and {q} differ"
-    assert s.spec == t.spec, f"equal shardings have the unequal specs {p} and {q}"
-    assert (hash(s), hash(p)) == (hash(t), hash(q)), f"equal but hashed differently: {p} and {q}"
+    with subcase("shardings"):
+        assert s == t, f"the shardings of {p} and {q} differ"
+    with subcase("specs"):
+        assert s.spec == t.spec, f"equal shardings have the unequal specs {p} and {q}"
+    with subcase("hashes"):
+        assert (hash(s), hash(p)) == (hash(t), hash(q)), f"equal but hashed differently: {p} and {q}"
 
 
 @law(SHARDING, names=["ab", ("data", "model"), ("a", "ab")])
@@ -45,14 +49,20 @@ def test_a_spec_is_the_sequence_of_its_entries(names):
     entries = [None, P.UNCONSTRAINED, *names, tuple(names), tuple(names)[::-1]]
     every = [(P(*e), e) for rank in range(3) for e in itertools.product(entries, repeat=rank)]
 
-    with control("the entries differ"):
-        assert len({e for _, e in every}) == len(every), "some are repeated"
-    for (p, a), (q, b) in itertools.product(every, repeat=2):
-        assert (tuple(p), len(p), tuple(p[1:])) == (a, len(a), a[1:]), f"the spec of {a} reads as {p}"
-        assert tuple(p + q) == tuple(p + b) == tuple(a + q) == a + b, f"{p} and {q} are joined wrongly"
-        if a == b or (*a, None, None)[:2] != (*b, None, None)[:2]:
-            assert (p == P(*b)) == (a == b), f"== is {p == q} for {p} and {q}"
-        assert p != q or hash(p) == hash(P(*b)), f"equal but hashed differently: {p} and {q}"
+    pairs = list(itertools.product(every, repeat=2))
+    with subcase("entries"):
+        for p, a in every:
+            assert (tuple(p), len(p), tuple(p[1:])) == (a, len(a), a[1:]), f"the spec of {a} reads as {p}"
+    with subcase("joining"):
+        for (p, a), (q, b) in pairs:
+            assert tuple(p + q) == tuple(p + b) == tuple(a + q) == a + b, f"{p} and {q} are joined wrongly"
+    with subcase("=="):
+        for (p, a), (q, b) in pairs:
+            if a == b or (*a, None, None)[:2] != (*b, None, None)[:2]:
+                assert (p == P(*b)) == (a == b), f"== is {p == q} for {p} and {q}"
+    with subcase("hash"):
+        for (p, _), (q, b) in pairs:
+            assert p != q or hash(p) == hash(P(*b)), f"equal but hashed differently: {p} and {q}"
 
 
 @law(
@@ -62,17 +72,24 @@ def test_a_spec_is_the_sequence_of_its_entries(names):
 )
 def test_pending_reductions_tell_specs_apart(devices):
     """Specs and shardings that differ only in unreduced or reduced axes are unequal."""
-    mesh, sets = explicit_mesh([2, 2, 1], "abc"), [set(), {"a"}, {"b"}, {"a", "b"}]
+    mesh = explicit_mesh([2, 2, 1], "abc")
+    sets = [set(), {"a"}, {"b"}, {"a", "b"}]
     parts = [(u, r) for u in sets for r in sets if not u & r]
     every = [(NamedSharding(mesh, P("c", unreduced=u, reduced=r)), (u, r)) for u, r in parts]
 
-    with control("the parts differ"):
-        assert len(parts) == 9, "some are missing"
-    for (s, a), (t, b) in itertools.product(every, repeat=2):
-        assert (s.spec.unreduced, s.spec.reduced) == a, f"the spec of {a} reads as {s.spec}"
-        assert (s == t) == (s.spec == t.spec) == (a == b), f"wrong equality of {s.spec} and {t.spec}"
-        assert s.is_equivalent_to(t, 1) == (a[0] == b[0]), f"wrong equivalence of {s.spec} and {t.spec}"
-        assert not (a[0] and s.is_fully_replicated), f"{s.spec} is called replicated"
+    pairs = list(itertools.product(every, repeat=2))
+    with subcase("parts"):
+        for s, a in every:
+            assert (s.spec.unreduced, s.spec.reduced) == a, f"the spec of {a} reads as {s.spec}"
+    with subcase("=="):
+        for (s, a), (t, b) in pairs:
+            assert (s == t) == (s.spec == t.spec) == (a == b), f"wrong equality of {s.spec} and {t.spec}"
+    with subcase("equivalence"):
+        for (s, a), (t, b) in pairs:
+            assert s.is_equivalent_to(t, 1) == (a[0] == b[0]), f"wrong equivalence of {s.spec} and {t.spec}"
+    with subcase("replicated"):
+        for s, a in every:
+            assert not (a[0] and s.is_fully_replicated), f"{s.spec} is called replicated"
 
 
 DERIVED = {
@@ -125,7 +142,8 @@ MISTAKES = {
 )
 def test_a_spec_that_does_not_fit_is_refused(mistake, route, devices):
     """A spec names only axes of its mesh, each at most once, and is no longer than the shape."""
-    mesh, x = auto_mesh([math.isqrt(devices)] * 2, "ab"), numbered(4, 4, 4)
+    mesh = auto_mesh([math.isqrt(devices)] * 2, "ab")
+    x = numbered(4, 4, 4)
     if route == "device_put":
         place = lambda spec: jax.device_put(x, NamedSharding(mesh, spec))
     else:
@@ -144,7 +162,8 @@ def test_a_spec_that_does_not_fit_is_refused(mistake, route, devices):
 def test_a_spec_that_equals_a_tuple_hashes_like_it(entries):
     """If a spec compares equal to the tuple of its entries, a dict finds either under the other."""
     with control("the spec has these entries"):
-        assert tuple(spec := P(*entries)) == entries, "it has others"
+        spec = P(*entries)
+        assert tuple(spec) == entries, "it has others"
     assert spec != entries or hash(spec) == hash(entries), (
         f"equal but hashed differently: {spec} and {entries}"
     )

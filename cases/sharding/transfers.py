@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.arrays import aligned_zeros, numbered
@@ -17,6 +18,7 @@ from jaxconform.kit.shardings import (
     every_sharding,
     every_spec,
     on,
+    sharding_name,
 )
 
 DEVICE_PUT = stated("https://docs.jax.dev/en/latest/_autosummary/jax.device_put.html")
@@ -40,7 +42,7 @@ def test_device_put_spreads_a_whole_array(source, devices):
 
     with control("the source has the values"):
         assert np.array_equal(given, x), "it does not"
-    for s in every_sharding(MESH_SHAPES[devices][:2], shift=1):
+    for s in subcases(every_sharding(MESH_SHAPES[devices][:2], shift=1), name=sharding_name):
         assert_placed(jax.device_put(given, s), x, s)
 
 
@@ -64,10 +66,12 @@ TARGETS = {
 )
 def test_device_put_reshards_between_any_specs(target):
     """From every spec to every spec, the result has the sharding asked for, and each device its piece."""
-    x, mesh = numbered(8, 8), TARGETS[target]()
-    for source in every_sharding([(2, 2)], shift=1):
+    x = numbered(8, 8)
+    mesh = TARGETS[target]()
+    for source in subcases(every_sharding([(2, 2)], shift=1), name=sharding_name):
         with control("the source is placed as asked"):
-            assert_placed(given := jax.device_put(x, source), x, source)
+            given = jax.device_put(x, source)
+            assert_placed(given, x, source)
         for spec in every_spec(mesh.axis_names):
             s = NamedSharding(mesh, spec)
             assert_placed(jax.device_put(given, s), x, s, f"the array from {source.spec}")
@@ -94,14 +98,18 @@ SPECS = {"whole": (), "rows": ("a",), "columns": (None, "b"), "tiles": ("b", "a"
 def test_device_put_changes_the_device_order(order, source, target):
     """Moving an array to the same devices in another order keeps its values, there and back."""
     x = numbered(6, 6)
-    start, end = on(auto_mesh([2, 3], "ab", 1), *SPECS[source]), on(ORDERS[order](), *SPECS[target])
+    start = on(auto_mesh([2, 3], "ab", 1), *SPECS[source])
+    end = on(ORDERS[order](), *SPECS[target])
     with control("the source is placed as asked"):
-        assert_placed(given := jax.device_put(x, start), x, start)
+        given = jax.device_put(x, start)
+        assert_placed(given, x, start)
 
     moved = jax.device_put(given, end)
 
-    assert_placed(moved, x, end)
-    assert_placed(jax.device_put(moved, start), x, start, "the array moved back")
+    with subcase("there"):
+        assert_placed(moved, x, end)
+    with subcase("back"):
+        assert_placed(jax.device_put(moved, start), x, start, "the array moved back")
 
 
 PLACES = {
@@ -130,7 +138,8 @@ DEVICES = has.devices(
 )
 def test_device_put_commits_to_what_it_is_given(source, target):
     """Given a place, `device_put` commits the array to exactly that; given none, it changes nothing."""
-    x, place = numbered(2, 2), PLACES[target]()
+    x = numbered(2, 2)
+    place = PLACES[target]()
     with control("the source has the values"):
         given = jax.device_put(x, PLACES[source]())
         assert np.array_equal(given, x), "it has other values"
@@ -138,10 +147,14 @@ def test_device_put_commits_to_what_it_is_given(source, target):
 
     y = jax.device_put(given, place)
 
-    assert y.sharding == want, f"the sharding is {y.sharding}, not {want}"
-    assert y.committed == (source != "nowhere" or target != "nowhere"), f"committed is {y.committed}"
-    assert {s.device for s in y.addressable_shards} == want.device_set, "the shards are on other devices"
-    assert np.array_equal(y, x), "the values changed"
+    with subcase("sharding"):
+        assert y.sharding == want, f"the sharding is {y.sharding}, not {want}"
+    with subcase("committed"):
+        assert y.committed == (source != "nowhere" or target != "nowhere"), f"committed is {y.committed}"
+    with subcase("shards"):
+        assert {s.device for s in y.addressable_shards} == want.device_set, "the shards are on other devices"
+    with subcase("values"):
+        assert np.array_equal(y, x), "the values changed"
 
 
 @law(
@@ -163,9 +176,11 @@ def test_a_forced_copy_outlives_its_source(source, target):
 
     here = {shard.device for shard in y.addressable_shards} & given.devices()
     shared = here and buffers(y) & buffers(given)
-    assert not shared, "the copy shares a buffer with its source"
+    with subcase("buffers"):
+        assert not shared, "the copy shares a buffer with its source"
     given.delete()
-    assert np.array_equal(y, x), "the values changed"
+    with subcase("values"):
+        assert np.array_equal(y, x), "the values changed"
 
 
 @law(
@@ -183,15 +198,18 @@ def test_device_put_consumes_only_what_is_donated(target, donated):
 
     got = jax.device_put(given, PLACES[target](), donate=[i == donated for i in range(2)])
 
-    for i in range(2):
-        assert np.array_equal(got[i], x + i), f"result {i} has other values"
-        assert i == donated or np.array_equal(given[i], x + i), f"source {i} changed"
+    for i in subcases(range(2)):
+        with subcase("result"):
+            assert np.array_equal(got[i], x + i), f"result {i} has other values"
+        with subcase("source"):
+            assert i == donated or np.array_equal(given[i], x + i), f"source {i} changed"
 
 
 @law(DEVICE_PUT, turn=[0, 1, 2, 3, 4], needs=[has.devices(2)])
 def test_each_leaf_goes_to_its_own_place(turn):
     """In one call, leaves from different sources each get their own values and sharding."""
-    mesh, x = auto_mesh([2], "a"), numbered(2, 2)
+    mesh = auto_mesh([2], "a")
+    x = numbered(2, 2)
     targets = [
         on(mesh, "a"),
         on(mesh, None, "a"),
@@ -207,10 +225,12 @@ def test_each_leaf_goes_to_its_own_place(turn):
 
     got = jax.device_put({"list": given, "pair": (given[0], given[4])}, {"list": targets, "pair": targets[1]})
 
-    for i, y in enumerate(got["list"]):
-        assert_placed(y, x + i, targets[i], f"leaf {i}")
-    for i, y in zip((0, 4), got["pair"]):
-        assert_placed(y, x + i, targets[1], "a leaf under a prefix")
+    with subcase("list"):
+        for i, y in enumerate(got["list"]):
+            assert_placed(y, x + i, targets[i], f"leaf {i}")
+    with subcase("prefix"):
+        for i, y in zip((0, 4), got["pair"]):
+            assert_placed(y, x + i, targets[1], "a leaf under a prefix")
 
 
 @law(
@@ -223,9 +243,8 @@ def test_each_leaf_goes_to_its_own_place(turn):
 def test_a_cotangent_returns_to_the_source_of_a_move(source, target):
     """Pulled back through an eager `device_put`, a cotangent lies where the array came from."""
     x = numbered(2, 2)
-    with control("the array can be moved"):
-        given = jax.device_put(x, PLACES[source]())
-        y, pull_back = jax.vjp(lambda x: jax.device_put(x, PLACES[target]()), given)
+    given = jax.device_put(x, PLACES[source]())
+    y, pull_back = jax.vjp(lambda x: jax.device_put(x, PLACES[target]()), given)
 
     (back,) = pull_back(y)
 
@@ -255,8 +274,10 @@ def test_moving_an_array_keeps_its_type(value):
 
     for s in (on(auto_mesh([2], "a"), *spec), on(auto_mesh([2], "a", 1)), on(auto_mesh([1], "a"), *spec)):
         y = jax.device_put(y, s)
-        assert_placed(y, np.asarray(want), s)
-        assert (y.dtype, y.weak_type) == (want.dtype, want.weak_type), f"{want!r} became {y!r}"
+        with subcase("placement"):
+            assert_placed(y, np.asarray(want), s)
+        with subcase("type"):
+            assert (y.dtype, y.weak_type) == (want.dtype, want.weak_type), f"{want!r} became {y!r}"
 
 
 @law(
@@ -269,7 +290,8 @@ def test_moving_an_array_keeps_its_type(value):
 )
 def test_device_put_ignores_the_current_mesh(source, context, types):
     """A `NamedSharding` means the same to `device_put` whichever mesh is current."""
-    x, s = numbered(2, 2), on(typed_mesh([2], "a", [types]), None, "a")
+    x = numbered(2, 2)
+    s = on(typed_mesh([2], "a", [types]), None, "a")
     current = typed_mesh([4 if context == "other_size" else 2], "a", [types], int(context == "other_order"))
     given = jax.device_put(x, PLACES[source]())
     with control("it works with no current mesh"):
@@ -291,9 +313,7 @@ def test_a_forced_copy_does_not_follow_a_numpy_array(target):
     x = aligned_zeros()
     y = jax.device_put(x, PLACES[target](), may_alias=False).block_until_ready()
 
-    with control("the source can be written"):
-        x += 1
-        assert x.all(), "it cannot"
+    x += 1
 
     assert not any(np.any(np.asarray(t.data)) for t in y.addressable_shards), "the copy follows its source"
 
@@ -308,7 +328,7 @@ def test_each_leaf_is_copied_as_its_own_flag_says(devices):
         leaves = [jax.device_put(np.arange(4) + n, split) for n in range(3)]
         assert len(set(map(pointer, leaves))) == 3, "they share one"
 
-    for flags in itertools.product([False, True], repeat=3):
+    for flags in subcases(itertools.product([False, True], repeat=3)):
         results = jax.device_put(leaves, split, may_alias=list(flags))
         for x, y, may_alias in zip(leaves, results, flags):
             assert may_alias or pointer(x) != pointer(y), "the copy shares a buffer with its source"

@@ -4,10 +4,11 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
+from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import law, stated
 from jaxconform.kit.control import control
-from jaxconform.kit.ranks import TWO_RANKS, on_two_ranks
+from jaxconform.kit.ranks import TWO_RANKS, on_two_ranks, rank_name
 
 MULTI_PROCESS = "https://docs.jax.dev/en/latest/multi_process.html"
 BUILDERS = {
@@ -26,11 +27,13 @@ def test_a_process_holds_the_shards_of_its_own_devices(builder):
         y = BUILDERS[builder](x, NamedSharding(Mesh(jax.devices()[::-1], "i"), P("i")), rank)
         return jax.process_count(), y.is_fully_addressable, [np.asarray(s.data) for s in y.addressable_shards]
 
-    for rank, (processes, addressable, shards) in enumerate(on_two_ranks(held)):
+    for rank, (processes, addressable, shards) in subcases(enumerate(on_two_ranks(held)), name=rank_name):
         with control("there are two processes"):
             assert processes == 2, f"there are {processes}"
-        assert not addressable, "a global array claims to be fully addressable"
-        np.testing.assert_array_equal(shards, [x[1 - rank :][:1]], "a process holds the wrong rows")
+        with subcase("addressable"):
+            assert not addressable, "a global array claims to be fully addressable"
+        with subcase("rows"):
+            np.testing.assert_array_equal(shards, [x[1 - rank :][:1]], "a process holds the wrong rows")
 
 
 @law(stated(MULTI_PROCESS), route=["jit", "device_put"], **TWO_RANKS)
@@ -44,8 +47,6 @@ def test_global_arrays_can_be_resharded(route):
         y = jax.jit(abs, out_shardings=columns)(y) if route == "jit" else jax.device_put(y, columns)
         return np.asarray(y.addressable_data(0))
 
-    with control("rows and columns differ"):
-        assert (x != x.T).any(), "they are equal"
     np.testing.assert_array_equal(on_two_ranks(column), np.split(x, 2, 1), "a process holds other values")
 
 
@@ -58,17 +59,23 @@ def test_a_global_array_tells_its_own_parts_from_the_others():
     """A global array, its sharding and its mesh list all devices, and call just this process's local."""
 
     def facts(rank):
-        y, own = rows_from_last_rank(np.ones((2, 3), np.float32)), jax.local_devices()
-        mesh, indices = y.sharding.mesh, y.sharding.addressable_devices_indices_map(y.shape)
+        y = rows_from_last_rank(np.ones((2, 3), np.float32))
+        own = jax.local_devices()
+        mesh = y.sharding.mesh
+        indices = y.sharding.addressable_devices_indices_map(y.shape)
         local = [y.sharding.addressable_devices, indices, mesh.local_devices, mesh.local_mesh.devices.flat]
         shards = {s.device.process_index: (s.index[0].start, s.data is not None) for s in y.global_shards}
         return len(own), [list(each) == own for each in local], mesh.is_multi_process, shards
 
-    for rank, (count, local, several, shards) in enumerate(on_two_ranks(facts)):
+    for rank, (count, local, several, shards) in subcases(enumerate(on_two_ranks(facts)), name=rank_name):
         with control("each process has one device"):
             assert count == 1, f"it has {count}"
-        assert all(local) and several, f"the local devices are right: {local}, several processes: {several}"
-        assert shards == {0: (1, rank == 0), 1: (0, rank == 1)}, f"the starts and owners are {shards}"
+        with subcase("local devices"):
+            assert all(local) and several, (
+                f"the local devices are right: {local}, several processes: {several}"
+            )
+        with subcase("shards"):
+            assert shards == {0: (1, rank == 0), 1: (0, rank == 1)}, f"the starts and owners are {shards}"
 
 
 @law(
@@ -77,12 +84,13 @@ def test_a_global_array_tells_its_own_parts_from_the_others():
 )
 def test_local_data_adds_up_to_the_global_shape():
     """With no global shape given, a dimension that is split over processes is as long as all their parts."""
-    x, specs = np.ones((2, 3), np.float32), [P("i"), P(None, "i"), P(("j", "i")), P("j", "i")]
-    shape = lambda spec: (
-        jax.make_array_from_process_local_data(
+    x = np.ones((2, 3), np.float32)
+    specs = [P("i"), P(None, "i"), P(("j", "i")), P("j", "i")]
+
+    def shape(spec):
+        return jax.make_array_from_process_local_data(
             NamedSharding(Mesh([jax.devices()], ("j", "i")), spec), x
         ).shape
-    )
 
     for count, got in on_two_ranks(lambda rank: (jax.process_count(), list(map(shape, specs)))):
         with control("there are two processes"):

@@ -37,12 +37,14 @@ EMBED_CONSTANTS = dict.fromkeys({"jax_embedded_constants_max_bytes"} & jax.confi
 @contextlib.contextmanager
 def persistent_cache(folder: pathlib.Path | None = None) -> Iterator[pathlib.Path]:
     """Opens the cache in `folder`, or in a new one, for the block alone, so the law can stay warm."""
-    switch = lambda path: (compilation_cache.set_cache_dir(path), compilation_cache.reset_cache())  # type: ignore[func-returns-value]
-    switch(str(folder := folder or pathlib.Path(tempfile.mkdtemp())))
+    folder = folder or pathlib.Path(tempfile.mkdtemp())
+    compilation_cache.set_cache_dir(str(folder))
+    compilation_cache.reset_cache()
     try:
         yield folder
     finally:
-        switch(None)
+        compilation_cache.set_cache_dir(None)  # type: ignore[arg-type]
+        compilation_cache.reset_cache()
 
 
 def entries(folder: pathlib.Path, name: str = "") -> list[pathlib.Path]:

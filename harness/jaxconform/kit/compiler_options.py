@@ -62,8 +62,12 @@ def compiler_requests(name: str = "") -> Iterator[list[Any]]:
     method = "compile_and_load" if hasattr(client, "compile_and_load") else "compile"
 
     real = getattr(client, method)
-    note = lambda module, options: seen.append(options) if name in str(module) else None
-    spy = lambda *args, **kwargs: note(args[1], kwargs["compile_options"]) or real(*args, **kwargs)
+
+    def spy(self: Any, module: Any, *args: Any, **kwargs: Any) -> Any:
+        if name in str(module):
+            seen.append(kwargs["compile_options"])
+        return real(self, module, *args, **kwargs)
+
     with mock.patch.object(client, method, spy):
         yield seen
 
@@ -81,7 +85,8 @@ def get_compile_options(*args: Any, **kwargs: Any) -> Any:
 def fields(options: Any) -> dict[str, Any]:
     """The scalar fields of a `CompileOptions` and its parts, less those that this release cannot read."""
     found = {}
-    for part in (options, build := options.executable_build_options, build.debug_options):
+    build = options.executable_build_options
+    for part in (options, build, build.debug_options):
         for name in dir(part):
             with contextlib.suppress(TypeError):
                 found[name] = getattr(part, name)

@@ -12,11 +12,18 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 def on_described_gpu(major: int = 9) -> Any:
     """An argument on a made-up GPU of that compute capability. The default platform would be the TPU."""
-    facts = dict(
-        threads_per_block_limit=1024, threads_per_warp=32, threads_per_core_limit=2048, core_count=100
-    )
-    facts |= dict(shared_memory_per_block=2**15, shared_memory_per_core=2**16, device_memory_size=2**33)
-    facts |= dict(memory_bandwidth=2**40, fpus_per_core=64, clock_rate_ghz=1)
+    facts = {
+        "threads_per_block_limit": 1024,
+        "threads_per_warp": 32,
+        "threads_per_core_limit": 2048,
+        "core_count": 100,
+        "shared_memory_per_block": 2**15,
+        "shared_memory_per_core": 2**16,
+        "device_memory_size": 2**33,
+        "memory_bandwidth": 2**40,
+        "fpus_per_core": 64,
+        "clock_rate_ghz": 1,
+    }
     facts |= {f"block_dim_limit_{axis}": 65535 for axis in "xyz"}
     gpu = " ".join(f"{name}: {value}" for name, value in facts.items())
     config = f'gpu_device_info {{{gpu} cuda_compute_capability {{major: {major}}}}} platform_name: "CUDA"'
@@ -37,8 +44,10 @@ def can_describe_gpu() -> bool:
 def logging_toolkit() -> pathlib.Path:
     """A CUDA data folder whose ptxas adds its arguments to the file `log` there."""
     real = importlib.metadata.distribution("nvidia-cuda-nvcc-cu12").locate_file("nvidia/cuda_nvcc")
-    (folder := pathlib.Path(tempfile.mkdtemp())).joinpath("nvvm").symlink_to(f"{real}/nvvm")
-    (ptxas := folder / "bin/ptxas").parent.mkdir()
+    folder = pathlib.Path(tempfile.mkdtemp())
+    (folder / "nvvm").symlink_to(f"{real}/nvvm")
+    ptxas = folder / "bin/ptxas"
+    ptxas.parent.mkdir()
     ptxas.write_text(f"#!/bin/sh\necho \"$@\" >> '{folder}/log'\nexec '{real}/bin/ptxas' \"$@\"\n")
     ptxas.chmod(0o755)
     (folder / "log").touch()

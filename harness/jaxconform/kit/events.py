@@ -11,12 +11,17 @@ import jax
 
 def staging_work(call: Callable[..., Any], *args: Any) -> list[str]:
     """Lists "lowered" for each program that a call lowers, and "compiled" for each executable it loads."""
-    names: list[str] = []
-    jax.monitoring.register_event_duration_secs_listener(lambda name, *_, **__: names.append(name))  # type: ignore[arg-type]
+    work = []
+
+    def note(event: str, *_: Any, **__: Any) -> None:
+        if "mlir" in event:
+            work.append("lowered")
+        elif "backend" in event:
+            work.append("compiled")
+
+    jax.monitoring.register_event_duration_secs_listener(note)
     call(*args)
-    return [
-        "lowered" if "mlir" in name else "compiled" for name in names if "mlir" in name or "backend" in name
-    ]
+    return work.copy()
 
 
 def cache_events(call: Callable[..., Any], *args: Any) -> list[str]:

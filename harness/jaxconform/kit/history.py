@@ -33,7 +33,11 @@ def jaxpr_text(f: Function, *args: Any) -> str:
 
 def cold_results(call: Function, variants: Sequence[Any]) -> list[str]:
     """Describes `call(variant)` on empty caches. The first variant runs last, so it is left warm."""
-    return [jax.clear_caches() or describe(call(variant)) for variant in variants[::-1]][::-1]
+    results = []
+    for variant in reversed(variants):
+        jax.clear_caches()
+        results.append(describe(call(variant)))
+    return results[::-1]
 
 
 def assert_told_apart(results: Sequence[Any]) -> None:
@@ -48,6 +52,29 @@ def assert_same_when_warm(call: Function, variants: Sequence[Any], cold: Sequenc
         assert got == want, f"earlier calls change the result for {variant!r}: {got}, but cold {want}"
 
 
+def cold_and_warm(call: Function, variants: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+    """Like `cold_results` and `assert_same_when_warm`, for a call that returns a dict of observations.
+
+    It gives the described observations of each variant on empty caches, and those of two rounds of warm
+    calls, so that a law can compare each kind in a subcase of its own.
+    """
+
+    def observe(variant: Any) -> dict[str, str]:
+        return {name: describe(value) for name, value in call(variant).items()}
+
+    cold: list[Any] = []
+    for variant in reversed(variants):
+        jax.clear_caches()
+        cold.insert(0, observe(variant))
+    return cold, [observe(variant) for variant in 2 * list(variants)]
+
+
+def discarding(f: Function, x: Any) -> Any:
+    """Calls `f` on `x`, and returns `x`."""
+    f(x)
+    return x
+
+
 # Each stages a function of one argument through an API that caches its trace. Loops discard its result,
 # which the jaxpr shows all the same.
 STAGERS: dict[str, Callable[[Function], Function]] = {
@@ -56,8 +83,10 @@ STAGERS: dict[str, Callable[[Function], Function]] = {
     "checkpoint": lambda f: jax.checkpoint(f),
     "cond": lambda f: functools.partial(jax.lax.cond, True, f, f),
     "switch": lambda f: functools.partial(jax.lax.switch, 0, [f, f]),
-    "while_loop": lambda f: functools.partial(jax.lax.while_loop, lambda x: False, lambda x: (f(x), x)[1]),
-    "fori_loop": lambda f: functools.partial(jax.lax.fori_loop, 0, 2, lambda i, x: (f(x), x)[1]),
+    "while_loop": lambda f: functools.partial(
+        jax.lax.while_loop, lambda x: False, lambda x: discarding(f, x)
+    ),
+    "fori_loop": lambda f: functools.partial(jax.lax.fori_loop, 0, 2, lambda i, x: discarding(f, x)),
     "scan": lambda f: functools.partial(jax.lax.scan, lambda x, _: (x, f(x)), xs=None, length=2),
     "closure_convert": lambda f: lambda x: jax.closure_convert(f, x)[0](x),
 }

@@ -75,12 +75,8 @@ NESTED_MAPPERS: dict[str, Callable[[Function, int, int], Function]] = {
 
 def nested_devices(nesting: str) -> int:
     """How many devices one of `NESTED_MAPPERS` needs for 2 by 3 members."""
-    return (
-        6
-        if nesting.endswith("mesh")
-        else 1
-        if nesting == "vmap_vmap"
-        else 2
-        if nesting.endswith("vmap")
-        else 3
-    )
+    if nesting.endswith("mesh"):
+        return 6
+    if nesting == "vmap_vmap":
+        return 1
+    return 2 if nesting.endswith("vmap") else 3

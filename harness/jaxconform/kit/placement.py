@@ -16,10 +16,14 @@ from jaxconform.kit.arrays import (
 
 def pieces(x: Any, sharding: Any) -> dict[int, Any]:
     """The values of `x` that a `NamedSharding` gives each device id, listed in the mesh's flat order."""
-    mesh, held = sharding.mesh, {d.id: x for d in sharding.mesh.devices.flat}
-    for dim, axis in [(i, mesh.axis_names.index(a)) for i, e in enumerate(sharding.spec) for a in e or ()]:
-        for at, d in np.ndenumerate(mesh.devices):
-            held[d.id] = np.split(held[d.id], mesh.devices.shape[axis], dim)[at[axis]]
+    mesh = sharding.mesh
+    held = {device.id: x for device in mesh.devices.flat}
+    for dim, entry in enumerate(sharding.spec):
+        for name in entry or ():
+            axis = mesh.axis_names.index(name)
+            for position, device in np.ndenumerate(mesh.devices):
+                parts = np.split(held[device.id], mesh.devices.shape[axis], dim)
+                held[device.id] = parts[position[axis]]
     return {device: piece.tolist() for device, piece in held.items()}
 
 

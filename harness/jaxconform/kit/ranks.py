@@ -30,17 +30,30 @@ def serve_rank(function: Callable[[int], Any], rank: int, address: str, parent: 
 def on_two_ranks(function: Callable[[int], Any], seconds: float = 20) -> list[Any]:
     """The results of `function(rank)`. The first rank to raise, die or hang ends both, and is named."""
     with socket.create_server(("127.0.0.1", 0)) as free:
-        address, fork = f"127.0.0.1:{free.getsockname()[1]}", multiprocessing.get_context("fork")
-    pipes = [fork.Pipe(), fork.Pipe()]
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    fork = multiprocessing.get_context("fork")
+    ours, theirs = zip(fork.Pipe(), fork.Pipe())
+    ranks = [fork.Process(target=serve_rank, args=(function, n, address, theirs[n])) for n in (0, 1)]
+    for rank in ranks:
+        rank.start()
     results: dict[int, Any] = {}
-    ranks = [fork.Process(target=serve_rank, args=(function, n, address, pipes[n][1])) for n in (0, 1)]
-    events: list[Any] = [rank.start() or rank.sentinel for rank in ranks] + [ours for ours, _ in pipes]  # type: ignore[func-returns-value]
     try:
-        while waiting := {0, 1} - results.keys():
-            ready = sorted(map(events.index, multiprocessing.connection.wait(events, seconds)))
-            assert ready and ready[0] > 1, f"rank {ready[0]} died" if ready else f"ranks {waiting} hang"
-            answer = results[ready[0] - 2] = pipes[ready[0] - 2][0].recv()
+        while len(results) < 2:
+            ready = multiprocessing.connection.wait([*(rank.sentinel for rank in ranks), *ours], seconds)
+            waiting = {0, 1} - results.keys()
+            assert ready, f"ranks {waiting} hang"
+            for n in (0, 1):
+                assert ranks[n].sentinel not in ready, f"rank {n} died"
+            n = 0 if ours[0] in ready else 1
+            answer = ours[n].recv()
             assert isinstance(answer, list), answer
+            results[n] = answer[0]
     finally:
-        ranks[1].kill(), ranks[0].kill()  # type: ignore[func-returns-value]
-    return [*results[0], *results[1]]
+        for rank in reversed(ranks):
+            rank.kill()
+    return [results[0], results[1]]
+
+
+def rank_name(numbered: tuple[int, Any]) -> str:
+    """Names the subcases of a loop over `enumerate(on_two_ranks(...))`."""
+    return f"rank {numbered[0]}"

@@ -22,8 +22,11 @@ def other_values(turn: int = 0) -> dict[str, Any]:
     values = {}
     # The first of these sets other options, and the second floods the log.
     for name in sorted(jax.config.values.keys() - {"jax_transfer_guard", "jax_logging_level"}):
-        now, (kind, _, details) = jax.config.values[name], jax.config.meta[name]
-        if choices := [v for v in details.get("enum_values") or details.get("enum_class") or [] if v != now]:
+        now = jax.config.values[name]
+        kind, _, details = jax.config.meta[name]
+        listed = details.get("enum_values") or details.get("enum_class") or []
+        choices = [value for value in listed if value != now]
+        if choices:
             values[name] = choices[turn % len(choices)]
         elif kind in (bool, int, float):
             values[name] = not now if kind is bool else (now or 0) + kind(1.5)

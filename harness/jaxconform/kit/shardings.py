@@ -37,6 +37,11 @@ def on(mesh: Any, *spec: Any, **options: Any) -> NamedSharding:
     return NamedSharding(mesh, P(*spec), **options)
 
 
+def sharding_name(sharding: Any) -> str:
+    """Names a subcase by a `NamedSharding`, as in "2x3 ('a', None)", alike on every release."""
+    return f"{'x'.join(map(str, sharding.mesh.devices.shape))} {tuple(sharding.spec)}"
+
+
 def mesh_facts(mesh: Any) -> tuple[Any, ...]:
     """All that a concrete mesh is built from."""
     return mesh.device_ids.tolist(), mesh.axis_names, str(getattr(mesh, "axis_types", ""))
