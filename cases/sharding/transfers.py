@@ -11,6 +11,7 @@ from jaxconform.kit.subcases import subcase, subcases
 from jaxconform import has, law, stated
 from jaxconform.kit.arrays import aligned_zeros, numbered
 from jaxconform.kit.control import control
+from jaxconform.kit.errors import error_of
 from jaxconform.kit.meshes import auto_mesh, device_grid, set_mesh, typed_mesh
 from jaxconform.kit.placement import assert_placed, holdings
 from jaxconform.kit.shardings import (
@@ -179,7 +180,8 @@ def test_a_forced_copy_outlives_its_source(source, target):
     with subcase("buffers"):
         assert not shared, "the copy shares a buffer with its source"
     given.delete()
-    with subcase("values"):
+    with subcase("survival"):
+        assert error_of(np.asarray, y) is None, "the copy is lost with its source"
         assert np.array_equal(y, x), "the values changed"
 
 
