@@ -6,11 +6,11 @@ import functools
 
 import jax
 import numpy as np
-from jaxconform.kit.subcases import subcases
 
 from jaxconform import invariant, law, observed, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.history import STAGERS, assert_same_when_warm, assert_told_apart, cold_results, jaxpr_text
+from jaxconform.kit.subcases import subcases
 
 NO_HISTORY = invariant("A cache may save work, but not change what a call does.")
 JIT_GUIDE = "https://docs.jax.dev/en/latest/jit-compilation.html#jit-and-caching"

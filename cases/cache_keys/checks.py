@@ -5,12 +5,12 @@ import contextlib
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.errors import result_or_error
 from jaxconform.kit.settings import configured
+from jaxconform.kit.subcases import subcase
 
 FLAGS = "https://docs.jax.dev/en/latest/debugging/flags.html"
 

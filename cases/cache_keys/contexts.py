@@ -8,7 +8,6 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
@@ -19,6 +18,7 @@ from jaxconform.kit.mappers import shard_map
 from jaxconform.kit.memory import computed_on, has_compute_on_context
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
 from jaxconform.kit.settings import configured
+from jaxconform.kit.subcases import subcase
 
 NO_HISTORY = invariant("A cache may save work, but not change what a call does.")
 

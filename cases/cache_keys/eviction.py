@@ -6,11 +6,11 @@ import warnings
 
 import jax
 import numpy as np
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import EMBED_CONSTANTS, KEEP_EVERYTHING, entries, persistent_cache
 from jaxconform.kit.control import control
+from jaxconform.kit.subcases import subcase
 
 OPTIONS = "https://docs.jax.dev/en/latest/config_options.html"
 EVICTION = [has.package("filelock")]

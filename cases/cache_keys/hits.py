@@ -8,7 +8,6 @@ import numpy as np
 from jax.experimental import checkify, io_callback
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import aligned_zeros
@@ -17,6 +16,7 @@ from jaxconform.kit.control import control
 from jaxconform.kit.events import cache_events
 from jaxconform.kit.history import describe
 from jaxconform.kit.memory import can_return_to_host, with_layout
+from jaxconform.kit.subcases import subcase
 
 GUIDE = "https://docs.jax.dev/en/latest/persistent_compilation_cache.html"
 

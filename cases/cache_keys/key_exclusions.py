@@ -8,12 +8,7 @@ from unittest import mock
 import jax
 
 from jaxconform import has, invariant, law, stated
-from jaxconform.kit.cache import (
-    KEEP_EVERYTHING,
-    entries,
-    entries_after_start_up,
-    persistent_cache,
-)
+from jaxconform.kit.cache import KEEP_EVERYTHING, entries, entries_after_start_up, persistent_cache
 from jaxconform.kit.control import control
 from jaxconform.kit.processes import in_fork
 

@@ -7,7 +7,6 @@ import jax
 import jax.extend.backend
 import numpy as np
 from jax.experimental import checkify
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
@@ -15,6 +14,7 @@ from jaxconform.kit.errors import result_or_error
 from jaxconform.kit.events import staging_work
 from jaxconform.kit.history import STAGERS, jaxpr_text
 from jaxconform.kit.mappers import MAPPERS
+from jaxconform.kit.subcases import subcase
 
 CLEAR_CACHES = "https://docs.jax.dev/en/latest/_autosummary/jax.clear_caches.html"
 

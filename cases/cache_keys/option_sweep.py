@@ -7,12 +7,12 @@ import re
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, swept
 from jaxconform.kit.cache import KEEP_EVERYTHING, entries, persistent_cache
 from jaxconform.kit.control import control
 from jaxconform.kit.errors import result_or_error
+from jaxconform.kit.subcases import subcase
 
 LEFT_ALONE = [
     # These choose backends, reach other hosts, or start the profiler.

@@ -4,13 +4,13 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.history import assert_told_apart, cold_and_warm
 from jaxconform.kit.memory import with_layout
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh
+from jaxconform.kit.subcases import subcases
 
 NO_HISTORY = invariant("A cache may save work, but not change what a call does.")
 

@@ -10,13 +10,13 @@ from unittest import mock
 import jax
 import jax.extend.backend
 import numpy as np
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import KEEP_EVERYTHING, entries, persistent_cache
 from jaxconform.kit.control import control
 from jaxconform.kit.events import cache_events
 from jaxconform.kit.settings import configured
+from jaxconform.kit.subcases import subcase, subcases
 
 GUIDE = "https://docs.jax.dev/en/latest/persistent_compilation_cache.html"
 

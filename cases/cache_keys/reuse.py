@@ -5,7 +5,6 @@ import numpy as np
 from jax.experimental import checkify, sparse
 from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
@@ -13,6 +12,7 @@ from jaxconform.kit.events import staging_work
 from jaxconform.kit.history import STAGERS, jaxpr_text
 from jaxconform.kit.mappers import shard_map
 from jaxconform.kit.meshes import auto_mesh
+from jaxconform.kit.subcases import subcase
 
 JIT_GUIDE = "https://docs.jax.dev/en/latest/jit-compilation.html#jit-and-caching"
 SEMANTIC_KEYS = "https://github.com/jax-ml/jax/commit/5d2f4530940f247fc7a4a6bc7e0f2b41fa39f7fb"

@@ -5,10 +5,10 @@ import contextlib
 import jax
 import jax.export
 import numpy as np
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import invariant, law, stated
 from jaxconform.kit.control import control
+from jaxconform.kit.subcases import subcase
 
 # Each says whether its parameter `c`, the third, was traced.
 FUNCTIONS = {

@@ -6,13 +6,13 @@ import tempfile
 import jax
 import numpy as np
 from jax.experimental import multihost_utils
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import law, stated
 from jaxconform.kit.cache import KEEP_EVERYTHING
 from jaxconform.kit.control import control
 from jaxconform.kit.key_log import keys_looked_up
 from jaxconform.kit.ranks import TWO_RANKS, on_two_ranks
+from jaxconform.kit.subcases import subcase
 
 CACHE_DOCS = "https://docs.jax.dev/en/latest/persistent_compilation_cache.html#caching-on-multiple-nodes"
 

@@ -7,7 +7,6 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcases
 
 from jaxconform import has, invariant, law
 from jaxconform.kit.control import control
@@ -21,6 +20,7 @@ from jaxconform.kit.history import (
 from jaxconform.kit.mappers import shard_map
 from jaxconform.kit.memory import can_return_to_host, with_layout
 from jaxconform.kit.meshes import auto_mesh
+from jaxconform.kit.subcases import subcases
 
 NO_HISTORY = invariant("A cache may save work, but not change what a call does.")
 

@@ -4,7 +4,6 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.compiler_options import STRICT
@@ -12,6 +11,7 @@ from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.programs import PROGRAMS, ROW, described
+from jaxconform.kit.subcases import subcase, subcases
 
 AOT = stated("https://docs.jax.dev/en/latest/aot.html")
 SQUARE = np.arange(16, dtype=np.float32).reshape(4, 4)

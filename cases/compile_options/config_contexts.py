@@ -10,12 +10,12 @@ from concurrent.futures import ThreadPoolExecutor
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated, swept
 from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
 from jaxconform.kit.settings import context_names, option_of, other_values
+from jaxconform.kit.subcases import subcase
 
 SOURCE = stated("https://github.com/jax-ml/jax/blob/main/jax/_src/config.py")
 CONFIG = stated("https://docs.jax.dev/en/latest/config_options.html")

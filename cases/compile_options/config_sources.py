@@ -5,13 +5,13 @@ import enum
 import sys
 
 import jax
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
 from jaxconform.kit.processes import in_new_interpreter
 from jaxconform.kit.settings import other_values
+from jaxconform.kit.subcases import subcase, subcases
 
 CONFIG = stated("https://docs.jax.dev/en/latest/config_options.html")
 SOURCE = stated("https://github.com/jax-ml/jax/blob/main/jax/_src/config.py")

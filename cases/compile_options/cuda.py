@@ -6,11 +6,11 @@ import tempfile
 
 import jax
 import numpy as np
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.cuda import assembled, can_describe_gpu, logging_toolkit, on_described_gpu
+from jaxconform.kit.subcases import subcase
 
 DESCRIBED = has.feature("this CUDA plugin cannot describe a GPU", can_describe_gpu)
 # With a driver, XLA may assemble through a library and never start ptxas.

@@ -5,12 +5,12 @@ import itertools
 import jax
 import jax.extend.backend
 import numpy as np
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.clients import register_cpu_clients
 from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
+from jaxconform.kit.subcases import subcase, subcases
 
 CONFIG = stated("https://docs.jax.dev/en/latest/config_options.html")
 ROW = np.ones(2, np.float32)

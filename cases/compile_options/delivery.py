@@ -9,7 +9,6 @@ from jax.experimental import io_callback
 from jax.experimental.pjit import pjit
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.compiler_options import (
@@ -23,6 +22,7 @@ from jaxconform.kit.compiler_options import (
 )
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
+from jaxconform.kit.subcases import subcase, subcases
 
 GUIDE = stated("https://github.com/jax-ml/jax/blob/main/docs/new_docs/201/controlling-xla.md")
 CONFIG = stated("https://docs.jax.dev/en/latest/config_options.html")

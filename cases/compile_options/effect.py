@@ -7,13 +7,13 @@ import tempfile
 
 import jax
 import numpy as np
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import use_persistent_cache
 from jaxconform.kit.compiler_options import INEXACT, ROUTES, STRICT, first, new_copy, new_probe, usual_result
 from jaxconform.kit.control import control
 from jaxconform.kit.processes import in_fork
+from jaxconform.kit.subcases import subcase, subcases
 
 GUIDE = stated("https://github.com/jax-ml/jax/blob/main/docs/new_docs/201/controlling-xla.md")
 JIT_OPTIONS = has.api("jax.jit(compiler_options)")

@@ -4,13 +4,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import export
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
 from jaxconform.kit.processes import in_fork
 from jaxconform.kit.programs import PROGRAMS, ROW, described, reloaded
+from jaxconform.kit.subcases import subcase, subcases
 
 EXPORT = stated("https://docs.jax.dev/en/latest/export/export.html")
 SHAPES = stated("https://docs.jax.dev/en/latest/export/shape_poly.html")

@@ -8,13 +8,13 @@ import numpy as np
 from jax import export
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh
 from jaxconform.kit.programs import ROW, WORDS, described, reloaded
+from jaxconform.kit.subcases import subcase, subcases
 
 EXPORT = stated("https://docs.jax.dev/en/latest/export/export.html")
 SAVED = has.package("flatbuffers").when(saved=True)

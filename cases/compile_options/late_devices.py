@@ -5,7 +5,6 @@ import numpy as np
 from jax import export
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.compiler_options import STRICT, compiler_requests
@@ -13,6 +12,7 @@ from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh
 from jaxconform.kit.programs import ROW
+from jaxconform.kit.subcases import subcase, subcases
 
 LATE_DEVICES = stated(
     "https://github.com/jax-ml/jax/commit/27a19b5ce61fd586479c2836f0eb62f41fba8396",

@@ -8,13 +8,13 @@ import tempfile
 import jax
 import jax.extend.backend
 import numpy as np
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import use_persistent_cache
 from jaxconform.kit.compiler_options import INEXACT, STRICT, fields, first, get_compile_options
 from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
+from jaxconform.kit.subcases import subcase, subcases
 
 DOCSTRING = stated("https://github.com/jax-ml/jax/blob/main/jax/_src/compiler.py")
 

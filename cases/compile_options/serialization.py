@@ -7,7 +7,6 @@ import numpy as np
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law
 from jaxconform.kit.arrays import aligned_zeros
@@ -16,6 +15,7 @@ from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
 from jaxconform.kit.processes import in_fork
 from jaxconform.kit.programs import PROGRAMS, ROW, described
+from jaxconform.kit.subcases import subcase
 
 ROUND_TRIP = invariant("What is loaded is what was saved")
 NAMED_DEVICES = has.api("jax.experimental.serialize_executable.deserialize_and_load(execution_devices)")

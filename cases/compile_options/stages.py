@@ -4,13 +4,13 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.programs import PROGRAMS, ROW
+from jaxconform.kit.subcases import subcase, subcases
 
 STAGES = stated("https://github.com/jax-ml/jax/blob/main/jax/_src/stages.py")
 SQUARE = np.arange(16, dtype=np.float32).reshape(4, 4)

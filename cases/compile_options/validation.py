@@ -2,13 +2,13 @@
 
 import jax
 import numpy as np
-from jaxconform.kit.subcases import subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.cache import entries, use_persistent_cache
 from jaxconform.kit.compiler_options import INEXACT, ROUTES, STRICT, get_compile_options, new_copy, new_probe
 from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
+from jaxconform.kit.subcases import subcases
 
 GUIDE = stated("https://github.com/jax-ml/jax/blob/main/docs/new_docs/201/controlling-xla.md")
 JIT_OPTIONS = has.api("jax.jit(compiler_options)").when(route=["jit", "jit_lowered"])

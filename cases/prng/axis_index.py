@@ -3,19 +3,13 @@
 import jax
 import numpy as np
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import assert_same
 from jaxconform.kit.control import control
-from jaxconform.kit.mappers import (
-    NESTED_MAPPERS,
-    map_over,
-    nested_devices,
-    partial_shard_map,
-    shard_map,
-)
+from jaxconform.kit.mappers import NESTED_MAPPERS, map_over, nested_devices, partial_shard_map, shard_map
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
+from jaxconform.kit.subcases import subcase, subcases
 
 DEVICES = has.devices(nested_devices)
 ONE_NUMBERING = invariant("axis_index and the collectives must agree on which member is which")

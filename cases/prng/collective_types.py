@@ -4,18 +4,14 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import assert_same, shuffled
 from jaxconform.kit.collectives import CALLS, COLLECTIVES, MODELS
 from jaxconform.kit.control import control
-from jaxconform.kit.mappers import (
-    MAPPERS,
-    map_over,
-    shard_map,
-)
+from jaxconform.kit.mappers import MAPPERS, map_over, shard_map
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
+from jaxconform.kit.subcases import subcase
 
 INVARYING = has.feature(
     "all_gather cannot gather to invarying", lambda: "invarying" in jax.lax.all_gather.__doc__

@@ -2,13 +2,13 @@
 
 import jax
 import numpy as np
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import assert_same, shuffled
 from jaxconform.kit.collectives import ARITHMETIC, CALLS, COLLECTIVES, MODELS
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import MAPPERS, member_count
+from jaxconform.kit.subcases import subcase, subcases
 
 DOCS = stated("https://docs.jax.dev/en/latest/jax.lax.html#parallel-operators")
 EXPLICIT = has.api("jax.sharding.AxisType").when(mapper="explicit_shard_map")

@@ -5,13 +5,13 @@ import pickle
 
 import jax
 import numpy as np
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import assert_no_repeats
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import assert_keys, make_keys, words
 from jaxconform.kit.meshes import auto_mesh
+from jaxconform.kit.subcases import subcase
 
 TYPED_KEYS = stated("https://docs.jax.dev/en/latest/jep/9263-typed-keys.html")
 

@@ -3,7 +3,6 @@
 import jax
 import numpy as np
 from jax import lax
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated, swept
 from jaxconform.kit.arrays import assert_same
@@ -11,6 +10,7 @@ from jaxconform.kit.control import control
 from jaxconform.kit.keys import assert_keys, key_impls, make_keys, words
 from jaxconform.kit.mappers import NESTED_MAPPERS, nested_devices
 from jaxconform.kit.prng_models import threefry2x32
+from jaxconform.kit.subcases import subcase
 
 EXACT_VMAP = stated("https://docs.jax.dev/en/latest/jax.random.html")
 PARTITIONABLE = {"jax_threefry_partitionable": True}

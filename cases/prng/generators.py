@@ -10,7 +10,6 @@ import jax
 import jax.export
 import jax.extend.random
 import numpy as np
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import invariant, law, stated, swept
 from jaxconform.kit.arrays import assert_same
@@ -27,6 +26,7 @@ from jaxconform.kit.prng_models import (
     legacy_stream,
     positions,
 )
+from jaxconform.kit.subcases import subcase, subcases
 
 DOCS = stated("https://docs.jax.dev/en/latest/jax.random.html")
 ONE_STREAM = invariant("a generator that is the same on every platform must match one fixed model")

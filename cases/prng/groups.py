@@ -2,13 +2,13 @@
 
 import jax
 import numpy as np
-from jaxconform.kit.subcases import subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import assert_same, shuffled
 from jaxconform.kit.collectives import CALLS, COLLECTIVES, MODELS, in_groups
 from jaxconform.kit.mappers import MAPPERS, map_over
 from jaxconform.kit.meshes import auto_mesh
+from jaxconform.kit.subcases import subcases
 
 
 @law(

@@ -8,13 +8,13 @@ import numpy as np
 from jax import lax
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated, swept
 from jaxconform.kit.arrays import assert_no_repeats
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import assert_keys, key_impls, make_keys, words
 from jaxconform.kit.meshes import auto_mesh
+from jaxconform.kit.subcases import subcase, subcases
 
 TYPED_KEYS = stated("https://docs.jax.dev/en/latest/jep/9263-typed-keys.html")
 

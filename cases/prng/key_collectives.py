@@ -2,7 +2,6 @@
 
 import jax
 import numpy as np
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated, swept
 from jaxconform.kit.arrays import assert_no_repeats
@@ -10,6 +9,7 @@ from jaxconform.kit.collectives import ARITHMETIC, CALLS, COLLECTIVES, MODELS, M
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import assert_keys, key_impls, make_keys, words
 from jaxconform.kit.mappers import MAPPERS, NESTED_MAPPERS, member_count
+from jaxconform.kit.subcases import subcase, subcases
 
 FOUNDING = stated("https://github.com/jax-ml/jax/issues/23647")
 TYPED_KEYS = stated("https://docs.jax.dev/en/latest/jep/9263-typed-keys.html")

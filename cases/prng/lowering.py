@@ -4,13 +4,13 @@ import re
 
 import jax
 import numpy as np
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated, swept
 from jaxconform.kit.collectives import CALLS, COLLECTIVES
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import key_impls, make_keys, words
 from jaxconform.kit.mappers import MAPPERS
+from jaxconform.kit.subcases import subcase
 
 
 def lowered(f, x, target):

@@ -2,16 +2,12 @@
 
 import jax
 import numpy as np
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import assert_same, shuffled
 from jaxconform.kit.collectives import CALLS, COLLECTIVES, MODELS, over_names
-from jaxconform.kit.mappers import (
-    MAPPERS,
-    NESTED_MAPPERS,
-    nested_devices,
-)
+from jaxconform.kit.mappers import MAPPERS, NESTED_MAPPERS, nested_devices
+from jaxconform.kit.subcases import subcase, subcases
 
 DOCS = stated("https://docs.jax.dev/en/latest/jax.lax.html#parallel-operators")
 ONE_NUMBERING = invariant("axis_index and the collectives must agree on which member is which")

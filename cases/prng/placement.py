@@ -7,7 +7,6 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated, swept
 from jaxconform.kit.arrays import assert_no_repeats
@@ -15,6 +14,7 @@ from jaxconform.kit.control import control
 from jaxconform.kit.keys import assert_keys, key_impls, make_keys, words
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
 from jaxconform.kit.shardings import reshard
+from jaxconform.kit.subcases import subcase, subcases
 
 TYPED_KEYS = stated("https://docs.jax.dev/en/latest/jep/9263-typed-keys.html")
 SPECS = [("x",), (None, "y"), ("y", "x"), (("y", "x"),), ()]

@@ -6,13 +6,13 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, law, stated, swept
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import key_impls, make_keys, quick_impl
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
 from jaxconform.kit.samplers import SAMPLERS
+from jaxconform.kit.subcases import subcase
 
 DOCS = stated("https://docs.jax.dev/en/latest/jax.random.html")
 STEPS = {

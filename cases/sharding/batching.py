@@ -9,9 +9,7 @@ from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh
 from jaxconform.kit.placement import holdings, pieces
-from jaxconform.kit.shardings import (
-    on,
-)
+from jaxconform.kit.shardings import on
 
 
 @law(

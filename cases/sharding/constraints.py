@@ -7,17 +7,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.placement import assert_placed, holdings, pieces
-from jaxconform.kit.shardings import (
-    every_sharding,
-    on,
-)
+from jaxconform.kit.shardings import every_sharding, on
+from jaxconform.kit.subcases import subcase, subcases
 
 CONSTRAINT = stated("https://docs.jax.dev/en/latest/_autosummary/jax.lax.with_sharding_constraint.html")
 PARTITIONER = dict(

@@ -2,19 +2,14 @@
 
 import jax
 import numpy as np
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.placement import assert_placed
-from jaxconform.kit.shardings import (
-    MESH_SHAPES,
-    every_sharding,
-    on,
-    sharding_name,
-)
+from jaxconform.kit.shardings import MESH_SHAPES, every_sharding, on, sharding_name
+from jaxconform.kit.subcases import subcase, subcases
 
 BUILDERS = {
     "callback": lambda x, s: jax.make_array_from_callback(x.shape, s, lambda index: x[index]),

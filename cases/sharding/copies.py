@@ -8,18 +8,14 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, typed_mesh
 from jaxconform.kit.placement import holdings
-from jaxconform.kit.shardings import (
-    as_gspmd,
-    every_sharding,
-    on,
-)
+from jaxconform.kit.shardings import as_gspmd, every_sharding, on
+from jaxconform.kit.subcases import subcase, subcases
 
 COPY = invariant("A copy equals its original.")
 WAYS = {

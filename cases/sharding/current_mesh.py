@@ -6,7 +6,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
@@ -14,9 +13,8 @@ from jaxconform.kit.control import control
 from jaxconform.kit.mappers import shard_map
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
 from jaxconform.kit.placement import holdings, pieces
-from jaxconform.kit.shardings import (
-    on,
-)
+from jaxconform.kit.shardings import on
+from jaxconform.kit.subcases import subcase
 
 SET_MESH = has.api("jax.set_mesh", "jax.sharding.use_mesh")
 MESHES = {"auto": auto_mesh, "explicit": explicit_mesh, "legacy": auto_mesh}

@@ -2,7 +2,6 @@
 
 import jax
 import numpy as np
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law
 from jaxconform.kit.arrays import numbered
@@ -10,6 +9,7 @@ from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.placement import holdings, pieces
 from jaxconform.kit.shardings import on, sharding_name
+from jaxconform.kit.subcases import subcase, subcases
 
 RULES = dict(
     rules=["default", "partial_eval"],

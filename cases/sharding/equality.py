@@ -5,20 +5,14 @@ import itertools
 import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh
 from jaxconform.kit.placement import pieces
-from jaxconform.kit.shardings import (
-    MESH_SHAPES,
-    as_gspmd,
-    every_sharding,
-    mesh_facts,
-    on,
-)
+from jaxconform.kit.shardings import MESH_SHAPES, as_gspmd, every_sharding, mesh_facts, on
+from jaxconform.kit.subcases import subcase
 
 EQUIVALENCE = stated(
     "https://docs.jax.dev/en/latest/jax.sharding.html#jax.sharding.Sharding.is_equivalent_to",

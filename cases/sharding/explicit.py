@@ -9,18 +9,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh, typed_mesh
 from jaxconform.kit.placement import assert_placed, holdings, pieces
-from jaxconform.kit.shardings import (
-    every_spec,
-    on,
-    reshard,
-)
+from jaxconform.kit.shardings import every_spec, on, reshard
+from jaxconform.kit.subcases import subcase, subcases
 
 EXPLICIT = stated("https://docs.jax.dev/en/latest/parallel.html")
 TYPES = has.api("jax.sharding.AxisType")

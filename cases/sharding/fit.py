@@ -3,7 +3,6 @@
 import jax
 import numpy as np
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
@@ -11,6 +10,7 @@ from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.placement import holdings, pieces
 from jaxconform.kit.shardings import on
+from jaxconform.kit.subcases import subcase
 
 USES = {
     "in_shardings": lambda x, s: jax.jit(lambda x: x * 1, in_shardings=s).lower(x),

@@ -7,7 +7,6 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
@@ -15,9 +14,8 @@ from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.placement import assert_placed
 from jaxconform.kit.ranks import TWO_RANKS, on_two_ranks, rank_name
-from jaxconform.kit.shardings import (
-    on,
-)
+from jaxconform.kit.shardings import on
+from jaxconform.kit.subcases import subcase, subcases
 
 UTILS = "https://docs.jax.dev/en/latest/_autosummary/jax.experimental.multihost_utils"
 CONVERSION = stated(

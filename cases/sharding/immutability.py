@@ -6,14 +6,12 @@ import jax
 import numpy as np
 from jax.sharding import Mesh
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcases
 
 from jaxconform import has, invariant, law
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
-from jaxconform.kit.shardings import (
-    on,
-)
+from jaxconform.kit.shardings import on
+from jaxconform.kit.subcases import subcases
 
 IMMUTABLE = invariant("Meshes and shardings are hashed and shared, so they must not change once built.")
 GIVEN = {

@@ -6,19 +6,14 @@ import itertools
 import jax
 import numpy as np
 from jax.sharding import NamedSharding
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import explicit_mesh
 from jaxconform.kit.placement import holdings, pieces
-from jaxconform.kit.shardings import (
-    MESH_SHAPES,
-    as_gspmd,
-    every_sharding,
-    sharding_name,
-)
+from jaxconform.kit.shardings import MESH_SHAPES, as_gspmd, every_sharding, sharding_name
+from jaxconform.kit.subcases import subcase, subcases
 
 SHARDING = stated("https://docs.jax.dev/en/latest/jax.sharding.html")
 

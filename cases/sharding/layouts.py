@@ -5,7 +5,6 @@ import pickle
 
 import jax
 import numpy as np
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law
 from jaxconform.kit.arrays import numbered
@@ -13,6 +12,7 @@ from jaxconform.kit.control import control
 from jaxconform.kit.memory import with_layout
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.shardings import on
+from jaxconform.kit.subcases import subcase
 
 MOVES = {
     "same_device": lambda x: jax.device_put(x, jax.devices()[0]),

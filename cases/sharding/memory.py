@@ -3,16 +3,14 @@
 import jax
 import numpy as np
 from jax.sharding import SingleDeviceSharding
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.placement import holdings
-from jaxconform.kit.shardings import (
-    on,
-)
+from jaxconform.kit.shardings import on
+from jaxconform.kit.subcases import subcase
 
 OFFLOADING = stated("https://docs.jax.dev/en/latest/notebooks/host-offloading.html")
 HOST = has.memory_kind("pinned_host")

@@ -6,15 +6,12 @@ import jax
 import numpy as np
 from jax.experimental import mesh_utils
 from jax.sharding import Mesh
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, device_grid, typed_mesh
-from jaxconform.kit.shardings import (
-    MESH_SHAPES,
-    on,
-)
+from jaxconform.kit.shardings import MESH_SHAPES, on
+from jaxconform.kit.subcases import subcase, subcases
 
 VALUE = invariant("A mesh is a value: it reports its parts, and equals just the meshes of the same parts.")
 TYPES = has.api("jax.sharding.AxisType")

@@ -12,10 +12,7 @@ from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.placement import holdings, pieces
-from jaxconform.kit.shardings import (
-    every_sharding,
-    on,
-)
+from jaxconform.kit.shardings import every_sharding, on
 
 PLACEMENT = stated(
     "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/docs/new_docs/201/placement.md"

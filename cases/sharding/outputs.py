@@ -8,7 +8,6 @@ import numpy as np
 from jax.experimental.pjit import pjit
 from jax.sharding import NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
@@ -16,11 +15,8 @@ from jaxconform.kit.control import control
 from jaxconform.kit.mappers import shard_map
 from jaxconform.kit.meshes import auto_mesh, set_mesh
 from jaxconform.kit.placement import assert_placed, holdings, pieces
-from jaxconform.kit.shardings import (
-    every_sharding,
-    on,
-    sharding_name,
-)
+from jaxconform.kit.shardings import every_sharding, on, sharding_name
+from jaxconform.kit.subcases import subcase, subcases
 
 JIT = stated("https://docs.jax.dev/en/latest/_autosummary/jax.jit.html")
 PRESERVED = stated("https://github.com/jax-ml/jax/commit/5d2f4530940f247fc7a4a6bc7e0f2b41fa39f7fb")

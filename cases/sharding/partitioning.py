@@ -4,13 +4,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.experimental import io_callback
-from jaxconform.kit.subcases import subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.shardings import on
+from jaxconform.kit.subcases import subcases
 
 # Each moves the rows of a matrix of the shape (16, 4) across the borders of its shards.
 ROW_MOVES = {

@@ -5,7 +5,6 @@ import pickle
 import jax
 import numpy as np
 from jax.sharding import Mesh
-from jaxconform.kit.subcases import subcases
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
@@ -14,6 +13,7 @@ from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.placement import holdings, pieces
 from jaxconform.kit.ranks import TWO_RANKS, on_two_ranks
 from jaxconform.kit.shardings import on
+from jaxconform.kit.subcases import subcases
 
 COMMIT = "https://github.com/jax-ml/jax/commit"
 

@@ -4,18 +4,14 @@ import math
 
 import jax
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.mappers import partial_shard_map, shard_map
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
 from jaxconform.kit.placement import holdings, pieces
-from jaxconform.kit.shardings import (
-    every_sharding,
-    on,
-    sharding_name,
-)
+from jaxconform.kit.shardings import every_sharding, on, sharding_name
+from jaxconform.kit.subcases import subcase, subcases
 
 EXPLICIT = stated("https://docs.jax.dev/en/latest/parallel.html")
 

@@ -7,12 +7,12 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh
+from jaxconform.kit.subcases import subcase
 
 SHARDING = stated("https://docs.jax.dev/en/latest/jax.sharding.html")
 UNREDUCED = [has.api("jax.sharding.PartitionSpec.reduced"), has.api("jax.sharding.AxisType")]

@@ -6,7 +6,6 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import has, law, stated
 from jaxconform.kit.arrays import aligned_zeros, numbered
@@ -14,13 +13,8 @@ from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
 from jaxconform.kit.meshes import auto_mesh, device_grid, set_mesh, typed_mesh
 from jaxconform.kit.placement import assert_placed, holdings
-from jaxconform.kit.shardings import (
-    MESH_SHAPES,
-    every_sharding,
-    every_spec,
-    on,
-    sharding_name,
-)
+from jaxconform.kit.shardings import MESH_SHAPES, every_sharding, every_spec, on, sharding_name
+from jaxconform.kit.subcases import subcase, subcases
 
 DEVICE_PUT = stated("https://docs.jax.dev/en/latest/_autosummary/jax.device_put.html")
 MAY_ALIAS = has.api("jax.device_put(may_alias)")

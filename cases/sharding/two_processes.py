@@ -4,11 +4,11 @@ import jax
 import numpy as np
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
-from jaxconform.kit.subcases import subcase, subcases
 
 from jaxconform import law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.ranks import TWO_RANKS, on_two_ranks, rank_name
+from jaxconform.kit.subcases import subcase, subcases
 
 MULTI_PROCESS = "https://docs.jax.dev/en/latest/multi_process.html"
 BUILDERS = {

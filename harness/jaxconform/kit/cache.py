@@ -43,7 +43,7 @@ def persistent_cache(folder: pathlib.Path | None = None) -> Iterator[pathlib.Pat
     try:
         yield folder
     finally:
-        compilation_cache.set_cache_dir(None)  # type: ignore[arg-type]
+        compilation_cache.set_cache_dir(None)
         compilation_cache.reset_cache()
 
 
