@@ -9,10 +9,10 @@ from jaxconform.execute.environment import base_environment
 from jaxconform.execute.executor import Executor
 from jaxconform.execute.processes import Zygote
 from jaxconform.flags import Settings
-from jaxconform.judge.symptom import signature
+from jaxconform.judge.symptom import same_symptom, signature
 from jaxconform.ledger.files import load_ledger
 from jaxconform.locations import CASES
-from jaxconform.model import Isolation, Status
+from jaxconform.model import Isolation
 from jaxconform.pipeline.setup import set_up
 from jaxconform.repro.reproduce import run_script, styles
 from jaxconform.repro.script import emit
@@ -56,7 +56,7 @@ def one_case_of_each_law(setup, executor):
 
 @pytest.mark.parametrize("area", AREAS)
 def test_a_script_and_its_law_agree(area):
-    settings, disagreements = Settings(samples=1), []
+    settings, disagreements, failing = Settings(samples=1), [], 0
     env = base_environment(environment(), settings)
     with Zygote(env) as zygote, zygote.spawn({}) as helper:
         setup = dataclasses.replace(set_up(zygote, settings, [CASES / area]), env=env)
@@ -64,16 +64,23 @@ def test_a_script_and_its_law_agree(area):
         cases = one_case_of_each_law(setup, executor)
         for case in cases:
             law = executor.attempt(case)
-            if law.status is not Status.HELD:
+            if law.failures:
                 executor.discard_warm()
-            for style in styles({}, env, law.subcase if law.failures else None):
-                script = helper.call(emit, case, style)
-                alone = run_script(zygote, script, settings.timeout, cold=case.isolation is Isolation.COLD)
-                if (alone.status, signature(alone.message)) == (law.status, signature(law.message)):
-                    break
-            else:
-                disagreements.append(f"{case.id}\nlaw: {law.message}\nscript: {alone.details}\n{script}")
-    assert len(cases) > 20 and not disagreements, "\n\n".join(disagreements)
+            # One failure of each symptom, as a subcase on its own, or else the whole law that passes.
+            failures = {signature(each.message, each.kind): each for each in law.failures}
+            for ending in failures.values() or [law]:
+                for style in styles({}, env, ending.subcase if failures else None):
+                    script = helper.call(emit, case, style)
+                    alone = run_script(zygote, script, settings.timeout, case.isolation is Isolation.COLD)
+                    if same_symptom(alone, ending):
+                        break
+                else:
+                    disagreements.append(
+                        f"{case.id}\nlaw: {ending.message}\nscript: {alone.details}\n{script}"
+                    )
+            failing += bool(failures)
+    assert not disagreements, "\n\n".join(disagreements)
+    assert len(cases) > 20 and failing > 5, "an empty script would agree with every law that passes"
 
 
 def test_every_script_of_the_corpus_has_a_ledger_entry():

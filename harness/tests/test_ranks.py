@@ -8,14 +8,14 @@ LAWS = """
 
     @law(RULE, how=["raises", "dies", "hangs"], culprit=[0, 1], **TWO_RANKS)
     def test_ranks(how, culprit):
-        "The other rank waits in a collective."
+        "The other rank would wait for longer than the case may take."
         def step(rank):
             multihost_utils.sync_global_devices("first")
             if rank == culprit and how == "raises": raise ValueError("planted")
             if rank == culprit and how == "dies": os.abort()
-            if rank == culprit and how == "hangs": time.sleep(1000)
-            multihost_utils.sync_global_devices("second")
-        on_two_ranks(step, 4 if how == "hangs" else 60)
+            time.sleep(1000)
+        # However slowly the ranks start, only a hang meets its limit, and any wait then is a hang.
+        on_two_ranks(step, 2 if how == "hangs" else 1000)
 """
 
 
@@ -25,9 +25,10 @@ def test_the_first_failure_ends_both_ranks(tmp_path):
         symptoms = {
             "raises": f"rank {culprit} raised ValueError: planted",
             "dies": f"rank {culprit} died",
-            "hangs": "hang",
+            "hangs": "} hang",
         }
         for how, symptom in symptoms.items():
             case = run.cases[f"mine/ranks[cpu-how:{how}-culprit:{culprit}]"]
-            assert case["outcome"] == "failed" and symptom in case["message"] and case["seconds"] < 20
+            assert case["outcome"] == "failed" and symptom in case["message"]
+            assert case["kind"] != "hang", "the harness had to end the ranks"
     assert processes_with(f"MARK={tmp_path}") == []
