@@ -27,6 +27,8 @@ GOOD = 'title = "T"\nsymptom = "S"\nlaws = ["prng/a"]\n'
         (f"[bug]\n{GOOD}".replace('"S"', '".*"'), "would hide any failure"),
         (f"[bug]\n{GOOD}".replace('"S"', '"("'), "not a regular expression"),
         ('[bug]\ntitle = "T"', "laws is missing"),
+        (f'[bug]\n{GOOD}harm = "bad"', "harm must be one of 'silent wrong result'"),
+        (f"[bug]\n{GOOD}project = 1", "project must be one of"),
         ("bug = 1", "expected a table"),
     ],
 )
@@ -46,9 +48,32 @@ def test_a_drafted_symptom_matches_its_own_failure_alone(tmp_path, message):
     assert not entry.clauses[0].symptom.search("ValueError: something else")
 
 
-def script_clauses(tmp_path, overlay):
+def overlaid(tmp_path, overlay):
     (tmp_path / "overlay.toml").write_text(overlay)
-    return load_ledger([tmp_path / "overlay.toml"]).clauses(SCRIPT)
+    return load_ledger([tmp_path / "overlay.toml"])
+
+
+def test_a_cause_counts_once_and_an_opinion_not_at_all(tmp_path):
+    ledger = overlaid(tmp_path, f'[a]\n{GOOD}[b]\n{GOOD}same_cause_as = "a"\n[c]\n{GOOD}not_a_bug = "Meant."')
+    assert [entry.name for entry in ledger.defects("abc")] == ["a"]
+    assert [entry.name for entry in ledger.defects("b")] == ["a"]
+
+
+@pytest.mark.parametrize("other, cause", [("aa", "no entry"), ("a", "has a same_cause_as itself")])
+def test_a_link_that_leads_nowhere_is_refused(tmp_path, other, cause):
+    with pytest.raises(InputError, match=cause):
+        overlaid(tmp_path, f'[a]\n{GOOD}same_cause_as = "{other}"')
+
+
+def test_a_commit_is_a_fix_and_no_report(tmp_path):
+    commit, issue = "https://example.org/commit/1a", "https://example.org/issues/1"
+    entries = overlaid(tmp_path, f'[a]\n{GOOD}upstream = "{commit}"\n[b]\n{GOOD}upstream = "{issue}"').entries
+    assert (entries["a"].report, entries["a"].fix, entries["a"].upstream) == (None, commit, commit)
+    assert (entries["b"].report, entries["b"].fix, entries["b"].upstream) == (issue, None, issue)
+
+
+def script_clauses(tmp_path, overlay):
+    return overlaid(tmp_path, overlay).clauses(SCRIPT)
 
 
 def test_a_built_in_entry_implies_its_script_and_takes_its_url():

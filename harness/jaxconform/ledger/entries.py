@@ -1,5 +1,6 @@
 """The entries of the ledger, and which cases they speak of."""
 
+import enum
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -58,13 +59,45 @@ class Clause:
         )
 
 
+class Harm(enum.StrEnum):
+    """What a bug costs a user, from the worst down."""
+
+    SILENT_WRONG_RESULT = "silent wrong result"
+    CRASH_OR_HANG = "crash or hang"
+    ERROR = "error"
+    WASTED_WORK = "wasted work"
+
+
+class Project(enum.StrEnum):
+    JAX = "JAX"
+    XLA = "XLA"
+    SHARDY = "Shardy"
+
+
 @dataclass(frozen=True)
 class Entry:
     name: str
     title: str
     upstream: str | None
+    """The URL of its report, or else of its fix."""
     workaround: str | None
     clauses: tuple[Clause, ...]
+    harm: Harm | None = None
+    project: Project | None = None
+    """The one at fault."""
+    cause: str | None = None
+    same_cause_as: str | None = None
+    """The entry under which this one is counted."""
+    not_a_bug: str | None = None
+    """Why the behaviour is deliberate, or wrong only in an opinion."""
+    report: str | None = None
+    fix: str | None = None
+    """The URL of a commit or pull request. Unlike a report, it does not show that anybody met the bug."""
+
+    def shows_on(self, release: str) -> bool:
+        return any(
+            not clause.releases or any(release in each for each in clause.releases) for clause in self.clauses
+        )
 
     def ranges(self, law: str) -> list[str]:
         """The releases on which it shows in that law, or else in its first. Empty means all."""
@@ -89,6 +122,22 @@ class Ledger:
 
     def expecting(self, case: Case, release: str) -> list[Clause]:
         return [clause for clause in self.clauses(case.law) if clause.expects(case, release)]
+
+    def defects(self, names: Iterable[str]) -> list[Entry]:
+        """The distinct defects behind these entries: one for each cause, and none for what is not a bug."""
+        entries = (self.entries[name] for name in names)
+        causes = {entry.same_cause_as or entry.name for entry in entries if not entry.not_a_bug}
+        return [self.entries[name] for name in sorted(causes)]
+
+    def check_links(self) -> None:
+        for entry in self.entries.values():
+            if (other := entry.same_cause_as) is None:
+                continue
+            place = f"in the ledger {entry.clauses[0].file}, [{entry.name}]: same_cause_as names {other}"
+            if other not in self.entries:
+                raise InputError(f"{place}, which is no entry.{suggestion(other, self.entries)}")
+            if self.entries[other].same_cause_as:
+                raise InputError(f"{place}, which has a same_cause_as itself; name the entry that has none")
 
     def validate(self, catalog: Mapping[str, CaseSource]) -> None:
         """Refuses a name that nothing has: the entry would silently match no case."""

@@ -1,23 +1,27 @@
 """Reading the ledger and its overlays from TOML."""
 
+import enum
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from jaxconform.declare.corpus import script_source
 from jaxconform.declare.law import CORPUS
 from jaxconform.errors import InputError, suggestion
 from jaxconform.ids import label
-from jaxconform.ledger.entries import Clause, Entry, Ledger, Table
+from jaxconform.ledger.entries import Clause, Entry, Harm, Ledger, Project, Table
 from jaxconform.ledger.ranges import Range
 from jaxconform.locations import CASES, LEDGER
 from jaxconform.text import read_text
 
+Choice = TypeVar("Choice", bound=enum.StrEnum)
 _INHERITED = ("jax", "symptom", "backends", "intermittent")
 _CLAUSE_KEYS = ("laws", "where", "unless", "subcases", *_INHERITED)
-_ENTRY_KEYS = ("title", "upstream", "workaround", "also", *_CLAUSE_KEYS)
+_FACTS = ("harm", "project", "cause", "same_cause_as", "not_a_bug", "report", "fix")
+_ENTRY_KEYS = ("title", "upstream", "workaround", "also", *_FACTS, *_CLAUSE_KEYS)
+_CHANGE = re.compile(r"/(commit|pull)/\w+")
 
 
 def _checked(table: object, keys: Sequence[str]) -> dict[str, Any]:
@@ -34,6 +38,13 @@ def _text(table: Mapping[str, Any], key: str, required: bool = False) -> str:
     if not isinstance(value, str) or (not value.strip() and (required or key in table)):
         raise ValueError(f"{key} must be a string that is not empty")
     return value
+
+
+def _choice(table: Mapping[str, Any], key: str, kind: type[Choice]) -> Choice | None:
+    choices = [each.value for each in kind]
+    if key in table and table[key] not in choices:
+        raise ValueError(f"{key} must be one of {', '.join(map(repr, choices))}, not {table[key]!r}")
+    return kind(table[key]) if key in table else None
 
 
 def _list(table: Mapping[str, Any], key: str, kind: type) -> list[Any]:
@@ -91,12 +102,22 @@ def _entry(name: str, file: Path, raw: object) -> Entry:
             table = {**table, "laws": [script_name]}
         elif not any(script_name in _list(each, "laws", str) for each in (table, *more)):
             more.append({**inherited, "laws": [script_name]})
+    is_change = bool(upstream and _CHANGE.search(upstream))
+    report = _text(table, "report") or (None if is_change else upstream)
+    fix = _text(table, "fix") or (upstream if is_change else None)
     return Entry(
         name=name,
         title=_text(table, "title", required=True),
-        upstream=upstream,
+        upstream=report or fix,
         workaround=_text(table, "workaround") or None,
         clauses=tuple(_clause(name, file, each) for each in (table, *more)),
+        harm=_choice(table, "harm", Harm),
+        project=_choice(table, "project", Project),
+        cause=_text(table, "cause") or None,
+        same_cause_as=_text(table, "same_cause_as") or None,
+        not_a_bug=_text(table, "not_a_bug") or None,
+        report=report,
+        fix=fix,
     )
 
 
@@ -118,4 +139,6 @@ def read_entries(file: Path) -> list[Entry]:
 
 
 def load_ledger(overlays: Sequence[Path] = ()) -> Ledger:
-    return Ledger(entry for file in (LEDGER, *overlays) for entry in read_entries(file))
+    ledger = Ledger(entry for file in (LEDGER, *overlays) for entry in read_entries(file))
+    ledger.check_links()
+    return ledger
