@@ -2,15 +2,19 @@
 
 import argparse
 import importlib
+import importlib.metadata
+import os
 import signal
 import sys
 from collections.abc import Sequence
 
 from jaxconform.errors import InputError
 from jaxconform.text import clean
+from jaxconform.version import VERSION
 
 COMMANDS = {
     "run": "run the suite; takes pytest's arguments",
+    "explain": "name the known bugs that fit an error message or a log",
     "repro": "turn a failing case into a script and a bug report",
     "compare": "list what changed between two runs",
     "report": "join shards, releases and backends into one page",
@@ -22,6 +26,16 @@ COMMANDS = {
 }
 BAD_INPUT = 2
 INTERRUPTED = 130
+
+
+def _versions() -> str:
+    found = [f"jaxconform {VERSION}"]
+    for package in ("jax", "jaxlib"):
+        try:
+            found.append(f"{package} {importlib.metadata.version(package)}")
+        except importlib.metadata.PackageNotFoundError:
+            found.append(f"{package} not installed")
+    return ", ".join(found)
 
 
 def _dispatch(command: str, arguments: Sequence[str]) -> int:
@@ -42,12 +56,19 @@ def _dispatch(command: str, arguments: Sequence[str]) -> int:
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser("jaxconform", description="A conformance suite and bug corpus for JAX.")
+    parser.add_argument("--version", action="version", version=_versions())
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, text in COMMANDS.items():
         commands.add_parser(name, help=text)
     command = parser.parse_args(arguments[:1]).command
     try:
-        return _dispatch(command, arguments[1:])
+        code = _dispatch(command, arguments[1:])
+        sys.stdout.flush()
+        return code
+    except BrokenPipeError:
+        # The reader, such as `head`, has had enough. Python would complain again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
     except InputError as error:
         print(f"jaxconform {command}: {clean(str(error))}", file=sys.stderr)
         return BAD_INPUT

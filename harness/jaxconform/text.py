@@ -39,12 +39,15 @@ def plural(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
+def decode(raw: bytes, errors: str = "strict") -> str:
+    wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return raw.decode("utf-16" if wide else "utf-8-sig", errors)
+
+
 def read_text(path: Path, what: str) -> str:
     """Reads a file whatever its byte order mark and line ends. `what` names it in errors."""
     try:
-        raw = path.read_bytes()
-        wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = raw.decode("utf-16" if wide else "utf-8-sig")
+        text = decode(path.read_bytes())
     except OSError as error:
         raise InputError(f"cannot read {what} {path}: {error.strerror}") from None
     except UnicodeDecodeError as error:

@@ -4,6 +4,7 @@ import time
 
 from jaxconform.execute.executor import Executor
 from jaxconform.execute.in_process import InProcessExecutor
+from jaxconform.explain.matching import looks_like
 from jaxconform.judge.support import excused
 from jaxconform.judge.symptom import same_symptom
 from jaxconform.judge.verdict import Verdict, judge
@@ -32,6 +33,8 @@ def try_case(case: Case, executor: Executor | InProcessExecutor, setup: Setup) -
         again = attempt_case(case, executor, alone=True)
         fails_alone = any(each.status is Status.BROKE for each in again.failures)
         note = f"{note} {_describe_rerun(failure, again)}".strip()
+    if verdict.outcome is Outcome.FAILED:
+        note = f"{note} {looks_like(failure.message, setup.ledger, setup.release, failure.details)}".strip()
     return Result(
         id=case.id,
         law=case.law,

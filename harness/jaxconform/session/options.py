@@ -11,7 +11,7 @@ import pytest
 from jaxconform.errors import InputError
 from jaxconform.flags import Settings, SuiteFlags, parse_settings
 from jaxconform.ids import is_id
-from jaxconform.locations import CASES, INSTALLED
+from jaxconform.locations import CASES, INSTALLED, overlays_beside
 
 _DEST = "jaxconform_flags"
 _BOOLEAN_VALUES = ("true", "false", "True", "False", "t", "f", "1", "0")
@@ -27,6 +27,8 @@ def add_options(parser: pytest.Parser) -> None:
     group = parser.getgroup("jaxconform")
     gather: dict[str, Any] = {"action": _Gather, "dest": _DEST}
     group.addoption("--flagfile", metavar="PATH", help="Read flags from a file, one on each line.", **gather)
+    laws = "Add your own laws, with the known.toml beside them."
+    group.addoption("--laws", metavar="PATH", action="append", type=Path, default=[], help=laws)
     values = SuiteFlags().values
     for name in values:
         if not values[name].boolean:
@@ -40,7 +42,8 @@ def add_options(parser: pytest.Parser) -> None:
 
 def settings_of(config: pytest.Config) -> Settings:
     cases = [f"--case={argument}" for argument in _positional(config) if is_id(argument)]
-    return parse_settings([*(config.getoption(_DEST) or []), *cases], os.environ)
+    known = [f"--known={file}" for file in overlays_beside(config.getoption("laws"))]
+    return parse_settings([*known, *(config.getoption(_DEST) or []), *cases], os.environ)
 
 
 def _positional(config: pytest.Config) -> Sequence[str]:
@@ -59,4 +62,7 @@ def roots_of(config: pytest.Config) -> list[Path]:
                 f"there is no file or folder {argument}; pick single laws with --test_targets=REGEX"
             )
         roots.append(CASES if not INSTALLED and path == CASES.parent else path)
-    return roots or [CASES]
+    added = [(config.invocation_params.dir / path).resolve() for path in config.getoption("laws")]
+    if missing := [path for path in added if not path.exists()]:
+        raise InputError(f"--laws names {missing[0]}, which is no file or folder")
+    return list(dict.fromkeys([*(roots or [CASES]), *added]))

@@ -1,0 +1,63 @@
+"""What a user needs to know of one bug."""
+
+import importlib.metadata
+from pathlib import Path
+
+from packaging.version import Version
+
+from jaxconform.declare.law import CORPUS
+from jaxconform.ledger.entries import Entry
+from jaxconform.locations import CASES
+from jaxconform.report.document import Item
+
+
+def installed_release() -> str | None:
+    """It is read from the package's record, since a JAX that is being asked about may not even import."""
+    try:
+        return importlib.metadata.version("jax")
+    except importlib.metadata.PackageNotFoundError:
+        return None
+
+
+def script_of(name: str) -> Path | None:
+    script = CASES / CORPUS / f"{name}.py"
+    return script if name.isidentifier() and script.is_file() else None
+
+
+def _bounds(entry: Entry, *signs: str) -> list[Version]:
+    ranges = (each for clause in entry.clauses for each in clause.releases)
+    return sorted({bound for each in ranges for sign, bound in each.bounds if sign in signs})
+
+
+def first_fixed(entry: Entry) -> str | None:
+    """The first release that was measured without it, unless it came back."""
+    ends = _bounds(entry, "<")
+    return str(ends[-1]) if ends and not entry.shows_on("9999") else None
+
+
+def standing(entry: Entry, release: str | None) -> str:
+    fixed = first_fixed(entry)
+    future = f"First fixed in {fixed}." if fixed else "No release is known to fix it."
+    if release is None:
+        return future
+    backends = sorted({name for clause in entry.clauses for name in clause.backends})
+    where = f", on {', '.join(backends)}" if all(clause.backends for clause in entry.clauses) else ""
+    if entry.shows_on(release):
+        return f"JAX {release} has it{where}. {future}"
+    return f"JAX {release} is not known to have it. {future}"
+
+
+def describe_bug(entry: Entry, release: str | None, evidence: tuple[str, ...] = ()) -> Item:
+    facts = {
+        "Not a bug": entry.not_a_bug,
+        "Harm": entry.harm,
+        "Releases": standing(entry, release),
+        "Workaround": entry.workaround or "none is known",
+        "Cause": entry.cause,
+        "Same cause as": entry.same_cause_as,
+        "Report": entry.report or (None if entry.fix else "none was found"),
+        "Fix": entry.fix,
+        "Script": script_of(entry.name),
+    }
+    lines = (f"{label}: {value}" for label, value in facts.items() if value)
+    return Item(f"{entry.name}: {entry.title}", (*evidence, *lines))

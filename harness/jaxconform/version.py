@@ -1,0 +1,3 @@
+"""The suite's own version. The build reads it from here, so a checkout that is not installed knows it too."""
+
+VERSION = "0.2.0"
