@@ -2,7 +2,6 @@
 
 import argparse
 import importlib
-import importlib.metadata
 import os
 import signal
 import sys
@@ -10,7 +9,7 @@ from collections.abc import Sequence
 
 from jaxconform.errors import InputError
 from jaxconform.text import clean
-from jaxconform.version import VERSION
+from jaxconform.version import VERSION, installed
 
 COMMANDS = {
     "run": "run the suite; takes pytest's arguments",
@@ -29,13 +28,8 @@ INTERRUPTED = 130
 
 
 def _versions() -> str:
-    found = [f"jaxconform {VERSION}"]
-    for package in ("jax", "jaxlib"):
-        try:
-            found.append(f"{package} {importlib.metadata.version(package)}")
-        except importlib.metadata.PackageNotFoundError:
-            found.append(f"{package} not installed")
-    return ", ".join(found)
+    beside = (f"{package} {installed(package) or 'not installed'}" for package in ("jax", "jaxlib"))
+    return ", ".join([f"jaxconform {VERSION}", *beside])
 
 
 def _dispatch(command: str, arguments: Sequence[str]) -> int:

@@ -5,10 +5,10 @@ import subprocess
 import pytest
 
 from driver import COMMAND, assert_refused, environment, jaxconform, run_suite, write_laws
-from jaxconform.explain.describe import first_fixed, standing
 from jaxconform.explain.logs import SIZE_LIMIT
 from jaxconform.explain.matching import looks_like
 from jaxconform.ledger.files import load_ledger
+from jaxconform.report.bugs import first_fixed, standing
 
 LEDGER = load_ledger()
 ERROR = "TypeError: _psum_invariant_abstract_eval() got an unexpected keyword argument 'axis_index_groups'"

@@ -8,6 +8,8 @@ import subprocess
 
 import pytest
 
+from jaxconform.ledger.files import load_ledger
+from jaxconform.report.join import join
 from jaxconform.report.page import to_page
 from samples import result, run_of
 
@@ -23,7 +25,8 @@ RUNS = [
 ]
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
 AS_A_USER = """<script>
-  const visible = () => rows.filter(row => row.offsetHeight).map(row => row.cells[0].firstChild.textContent);
+  const name = row => row.querySelector(".name").textContent;
+  const visible = () => rows.filter(row => row.offsetHeight).map(name);
   const choose = (id, value) => {
     byId(id).value = value;
     byId(id).dispatchEvent(new Event("input", {bubbles: true}));
@@ -32,6 +35,8 @@ AS_A_USER = """<script>
   const seen = {all: visible(), area: choose("area", "sharding")};
   choose("area", "");
   seen.outcome = choose("outcome", "known");
+  choose("outcome", "");
+  seen.changed = choose("changed", "last");
   document.querySelector("button.known").click();
   seen.opened = byId("cell").open && [...byId("cases").querySelectorAll("pre")].map(each => each.textContent);
   seen.images = document.images.length;
@@ -41,7 +46,7 @@ AS_A_USER = """<script>
 
 def test_the_page_is_self_contained_and_keeps_text_as_text():
     page = to_page(RUNS)
-    assert not re.search(r"<img|<link|<script src|javascript:", page)
+    assert not re.search(r"<img|<link|<script src|href=.javascript:", page)
     assert "● 1" in page and "✓ 1" in page
 
 
@@ -60,6 +65,33 @@ def test_filters_and_cells_work_in_a_browser(tmp_path):
         "all": ["the_bug", "prng/a", "prng/b"],
         "area": ["prng/b"],
         "outcome": ["the_bug", "prng/a"],
+        "changed": ["the_bug", "prng/a"],
         "opened": [HOSTILE, "jaxconform run --case='prng/a[cpu]'"],
         "images": 0,
     }
+
+
+def test_nights_are_dated_and_failures_come_first_with_their_past():
+    nights = {"broke": "..FF", "blinks": ".F..", "alone": "...A", "sound": "...."}
+    endings = {".": ("passed", None), "F": ("failed", True), "A": ("failed", False)}
+
+    def night(day):
+        cases = (
+            result(endings[past[day]][0], name, fails_alone=endings[past[day]][1])
+            for name, past in nights.items()
+        )
+        return run_of(
+            *cases, result("known", "k", bug="key_pad"), started=f"2026-03-0{day + 1}T03:00:00+00:00"
+        )
+
+    page = to_page(join(map(night, [2, 0, 3, 1])))
+    assert re.findall(r"<small>(2026-\S+)", page) == [f"2026-03-0{day}" for day in (1, 2, 3, 4)]
+    names = re.findall(r'class="name">(.*?)<', page)
+    assert names == ["prng/alone", "prng/broke", "prng/blinks", "key_pad", "prng/k", "prng/sound"]
+    assert re.findall(r'class="history">(.*?)<', page) == [
+        "First failed: 2026-03-04, JAX 0.10.2. Failed in 1 of 4 runs, and flaked in 1.",
+        "First failed: 2026-03-03, JAX 0.10.2. Failed in 2 of 4 runs.",
+        "First failed: 2026-03-02, JAX 0.10.2. Failed in 1 of 4 runs, and flaked in 1.",
+    ]
+    assert re.findall(r'data-changed="(.*?)"', page) == ["last any flaky", "any", "any flaky", "", "", ""]
+    assert html.escape(load_ledger().entries["key_pad"].workaround) in page and "jax.lax.pad(" in page

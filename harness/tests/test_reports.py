@@ -83,6 +83,8 @@ def test_the_least_that_the_format_promises_is_enough(tmp_path):
 @pytest.mark.parametrize(
     "damage, cause",
     [
+        (lambda text: text.replace('"shard": null', '"shard": {}'), "the shard has no 'index'"),
+        (lambda text: text.replace('"seconds": 0.0', f'"seconds": {10**400}'), "no time that a run could"),
         (lambda text: text[:-200], "truncated or is not JSON"),
         (lambda text: "[" * 100_000, "truncated or is not JSON"),
         (lambda text: '{"tests": []}', "not a jaxconform results file"),

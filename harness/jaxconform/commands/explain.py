@@ -7,14 +7,15 @@ import sys
 from pathlib import Path
 
 from jaxconform.errors import InputError, suggestion
-from jaxconform.explain.describe import describe_bug, installed_release
 from jaxconform.explain.logs import SIZE_LIMIT, failures_in
 from jaxconform.explain.matching import Fit, fits
 from jaxconform.ledger.entries import Ledger
 from jaxconform.ledger.files import load_ledger
 from jaxconform.releases.index import parse_release
+from jaxconform.report.bugs import describe_bug
 from jaxconform.report.document import Document, Section, to_terminal
 from jaxconform.text import clean, decode, first_line, plural
+from jaxconform.version import installed
 
 _SHOWN = 5
 _FILE_NAME = re.compile(r"[\w./~+-]*(/[\w.+-]*|\.(log|txt|out|err))")
@@ -82,7 +83,7 @@ def _explain_log(log: str, ledger: Ledger, release: str | None) -> int:
 
 def main(arguments: argparse.Namespace) -> int:
     ledger = load_ledger(arguments.known)
-    release = str(parse_release(arguments.jax)) if arguments.jax else installed_release()
+    release = str(parse_release(arguments.jax)) if arguments.jax else installed("jax")
     name = re.sub(r"^corpus/|\[\w+\]$", "", arguments.text.strip())
     if name not in ledger.entries:
         return _explain_log(_log(arguments.text), ledger, release)

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from jaxconform.errors import InputError
+from jaxconform.ledger.files import load_ledger
 from jaxconform.report.folder import write_files, write_reports
 from jaxconform.report.join import join, labels
 from jaxconform.report.page import to_page
@@ -14,10 +15,14 @@ from jaxconform.text import clean, plural
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("results", nargs="+", type=Path, metavar="RESULTS.json")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument(
+        "--known", type=Path, action="append", default=[], help="an overlay that the runs used"
+    )
 
 
 def main(arguments: argparse.Namespace) -> int:
     given = {path.resolve(): read_run(path) for path in arguments.results}
+    ledger = load_ledger(vars(arguments).get("known", ()))
     runs, out = join(given.values()), arguments.out.resolve()
     folders = [out] if len(runs) == 1 else [out / name for name in labels(runs)]
     inputs = [given.get(folder / "results.json", given.get(folder)) for folder in folders]
@@ -29,8 +34,8 @@ def main(arguments: argparse.Namespace) -> int:
     for run, folder, there in zip(runs, folders, inputs):
         if there is None:
             write_reports(run, folder)
-        state = "complete" if run.complete else f"INCOMPLETE. {' '.join(run.problems)}"
+        state = f"{'complete' if run.complete else 'INCOMPLETE'}. {' '.join(run.problems)}".rstrip(". ")
         print(clean(f"JAX {run.release}: {plural(len(run.cases), 'case')}, {state}"))
-    write_files(out, {"index.html": to_page(runs)})
+    write_files(out, {"index.html": to_page(runs, ledger)})
     print(f"Wrote {arguments.out / 'index.html'}")
-    return 0 if all(run.complete for run in runs) else 1
+    return 0 if all(run.complete and run.cases for run in runs) else 1

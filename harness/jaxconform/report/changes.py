@@ -21,8 +21,10 @@ class Kind(enum.Enum):
     FIXED = "Fixed"
     SYMPTOM = "Changed symptoms"
     DRIFT = "Drift in observed behaviour"
+    SUITE = "Changed with the suite"
 
 
+_FLAKY = "Flaky: failed in a run, and passed alone"
 REGRESSIONS = (Kind.NEW_FAILURE, Kind.NEW_BUG, Kind.LOST)
 
 
@@ -41,6 +43,12 @@ class Change:
     @property
     def bug(self) -> str | None:
         return self.result.bug or (self.old.bug if self.old else None)
+
+    @property
+    def flaky(self) -> bool:
+        """The failure that came or went had passed when it ran alone."""
+        failure = {Kind.NEW_FAILURE: self.new, Kind.FIXED: self.old}.get(self.kind)
+        return failure is not None and failure.fails_alone is False
 
 
 def _failing_subcases(result: Result) -> set[str]:
@@ -75,15 +83,44 @@ def _kind(old: Result | None, new: Result | None, old_bugs: set[tuple[str, str]]
     return Kind.DRIFT if new.outcome is Outcome.DIFFERS else Kind.SYMPTOM
 
 
+def _owed_to_suite(change: Change, old: Run, new: Run) -> bool:
+    """Whether the two suites differ in a way that accounts for the change."""
+    if old.environment.get("jaxconform") == new.environment.get("jaxconform"):
+        return False
+    law, backend = change.result.law, change.result.backend
+    if change.kind is Kind.NEW_FAILURE and _under_test(old) != _under_test(new):
+        return False  # Either may be the cause, and a failure of JAX must not be lost.
+    digests = [run.laws.get(law, {}).get("digest") for run in (old, new)]
+    if all(digests) and digests[0] != digests[1]:
+        return change.new is None or change.new.ran
+    if change.old and change.new:
+        renamed = change.old.outcome is change.new.outcome is Outcome.KNOWN
+        return renamed and change.old.message == change.new.message
+    # One run lacks the case. That is the suite's doing only if both were asked for the same.
+    asked = (
+        all(backend in run.environment["backends"] for run in (old, new)) and old.shard is new.shard is None
+    )
+    flags = old.settings.keys() & new.settings.keys()
+    same_flags = all(old.settings[flag] == new.settings[flag] for flag in flags)
+    return asked and same_flags and not all(digests)
+
+
+def _under_test(run: Run) -> dict[str, object]:
+    return {key: value for key, value in run.environment.items() if key != "jaxconform"}
+
+
 def changes(old: Run, new: Run) -> list[Change]:
     before, after = ({result.id: result for result in run.cases} for run in (old, new))
     old_bugs = {(bug, each.backend) for each in old.cases for bug in each.known_bugs}
     pairs = ((before.get(each), after.get(each)) for each in {**after, **before})
-    return [Change(kind, a, b) for a, b in pairs if (kind := _kind(a, b, old_bugs))]
+    found = (Change(kind, a, b) for a, b in pairs if (kind := _kind(a, b, old_bugs)))
+    return [
+        Change(Kind.SUITE, each.old, each.new) if _owed_to_suite(each, old, new) else each for each in found
+    ]
 
 
 def is_regression(found: list[Change], new: Run) -> bool:
-    return not new.complete or any(change.kind in REGRESSIONS for change in found)
+    return not new.complete or bool(new.problems) or any(change.kind in REGRESSIONS for change in found)
 
 
 def _flat(prefix: str, value: object) -> Iterator[tuple[str, object]]:
@@ -127,6 +164,19 @@ def _items(found: list[Change], new: Run) -> list[Item]:
     ]
 
 
+def case_sections(found: list[Change], new: Run) -> list[Section]:
+    groups = {kind.value: [each for each in found if each.kind is kind and not each.flaky] for kind in Kind}
+    first = Kind.NEW_FAILURE.value
+    ordered = {first: groups[first], _FLAKY: [each for each in found if each.flaky], **groups}
+    return [Section(heading, _items(group, new)) for heading, group in ordered.items()]
+
+
+def _verdict(found: list[Change], new: Run) -> str:
+    if is_regression([change for change in found if not change.flaky], new):
+        return "The new run has regressions"
+    return "The new run has flaky failures" if is_regression(found, new) else "No regression"
+
+
 def describe(found: list[Change], old: Run, new: Run) -> Document:
     by_kind = {kind: [change for change in found if change.kind is kind] for kind in Kind}
     facts = [
@@ -141,10 +191,11 @@ def describe(found: list[Change], old: Run, new: Run) -> Document:
     if still := sum(map(new.fails, new.cases)) - len(by_kind[Kind.NEW_FAILURE]):
         facts.append(f"Failing in the new run, but not new: {plural(still, 'case')}")
     return Document(
-        "The new run has regressions" if is_regression(found, new) else "No regression",
+        _verdict(found, new),
         facts,
         [
-            *(Section(kind.value, _items(group, new)) for kind, group in by_kind.items()),
+            Section("Problems of the new run", [Item(first_line(problem, 400)) for problem in new.problems]),
+            *case_sections(found, new),
             Section("Differences in the environment", _environment_changes(old, new)),
         ],
     )

@@ -83,7 +83,7 @@ def join(runs: Iterable[Run]) -> list[Run]:
         if sets[run.release, run.shard["digest"], total].setdefault(index, run) is not run:
             raise InputError(f"shard {index} of {total} on JAX {run.release} is given twice")
     whole += [_joined(shards, total) for (_, _, total), shards in sets.items()]
-    return sorted(_side_by_side(whole), key=_release_order)
+    return sorted(_side_by_side(whole), key=lambda run: (_release_order(run), run.started))
 
 
 def labels(runs: Iterable[Run]) -> list[str]:

@@ -12,6 +12,7 @@ from jaxconform.text import clean
 
 FORMAT = 1
 SIZE_LIMIT = 512 * 2**20
+_LONGEST_SECONDS = 1e12
 _NUMBER, _OPTIONAL_TEXT = (int, float), (str, type(None))
 _CASE_TYPES: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(
@@ -66,6 +67,8 @@ def _fields(raw: object, types: dict[str, Any], required: tuple[str, ...], what:
     for name, value in known.items():
         if not isinstance(value, types[name]):
             raise ValueError(f"{name!r} in {what} has the wrong type")
+        if types[name] == _NUMBER and not abs(value) < _LONGEST_SECONDS:
+            raise ValueError(f"{name!r} in {what} is no time that a run could take")
     return known
 
 
@@ -103,13 +106,15 @@ def _run_from(document: dict[str, Any]) -> Run:
         isinstance(text, str) for name in ("problems", "notes", "command") for text in fields.get(name, [])
     ):
         raise ValueError("problems, notes and command must each hold strings")
-    if shard := fields.get("shard"):
+    if (shard := fields.get("shard")) is not None:
         _fields(shard, _SHARD_TYPES, tuple(_SHARD_TYPES), "the shard")
         if not 1 <= shard["index"] <= shard["total"] <= 10**6:
             raise ValueError("the shard's index and total are out of range")
     cases = [result_from(raw, f"case {number}") for number, raw in enumerate(fields["cases"], 1)]
     if len({result.id for result in cases}) != len(cases):
         raise ValueError("it lists a case twice")
+    if not cases and not fields.get("problems") and not shard:
+        fields["problems"] = ["No case executed: the file lists none."]
     return Run(**{**fields, "cases": cases})
 
 

@@ -13,6 +13,7 @@ from jaxconform.model import NOT_RUN, NOTHING_EXECUTED, Outcome, Result, Run
 from jaxconform.pipeline.setup import Setup
 from jaxconform.privacy import jax_variables
 from jaxconform.text import clean, plural
+from jaxconform.version import VERSION, digest
 
 
 def describe_environment(discovery: Discovery, env: dict[str, str]) -> dict[str, Any]:
@@ -39,6 +40,16 @@ class Record:
         self._results: dict[str, Result] = {}
         self._started = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         self._clock = time.monotonic()
+        self._suite = {
+            "version": VERSION,
+            "digest": digest([CASES, *(root for root in roots if not root.is_relative_to(CASES))]),
+        }
+        files = {case.law: case.file for case in setup.plan.cases}
+        digests = {file: digest([file]) for file in set(files.values())}
+        self._laws = {
+            name: {**facts, "digest": digests[files[name]]} if name in files else facts
+            for name, facts in setup.plan.laws.items()
+        }
 
     def expect(self, ids: Iterable[str]) -> None:
         """Narrows the run to what pytest kept after -k, -m and --deselect."""
@@ -76,7 +87,10 @@ class Record:
         seen = {part.bug for result in cases for part in result.parts if part.bug}
         bugs = (self._setup.ledger.entries[name] for name in sorted(seen))
         return Run(
-            environment=describe_environment(self._setup.discovery, self._setup.env),
+            environment={
+                **describe_environment(self._setup.discovery, self._setup.env),
+                "jaxconform": self._suite,
+            },
             cases=cases,
             complete=not (unreported or stopped),
             problems=problems,
@@ -87,7 +101,7 @@ class Record:
             command=self._command(),
             started=self._started,
             seconds=round(time.monotonic() - self._clock, 1),
-            laws=plan.laws,
+            laws=self._laws,
             bugs={bug.name: {"title": bug.title, "upstream": bug.upstream} for bug in bugs},
         )
 

@@ -1,22 +1,34 @@
 """What a user needs to know of one bug."""
 
-import importlib.metadata
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from packaging.version import Version
 
 from jaxconform.declare.law import CORPUS
-from jaxconform.ledger.entries import Entry
+from jaxconform.ledger.entries import Entry, Harm, Ledger
 from jaxconform.locations import CASES
+from jaxconform.model import Run
 from jaxconform.report.document import Item
 
 
-def installed_release() -> str | None:
-    """It is read from the package's record, since a JAX that is being asked about may not even import."""
-    try:
-        return importlib.metadata.version("jax")
-    except importlib.metadata.PackageNotFoundError:
-        return None
+def entry_of(name: str, ledger: Ledger, runs: Sequence[Run]) -> Entry:
+    """Today's ledger knows more than an old run recorded. A run may still name a bug that it lacks."""
+    if name in ledger.entries:
+        return ledger.entries[name]
+    facts = next((run.bugs[name] for run in reversed(runs) if name in run.bugs), {})
+    link = facts.get("upstream")
+    return Entry(name, str(facts.get("title") or ""), str(link) if link else None, None, ())
+
+
+def harm_of(entry: Entry) -> str:
+    return "not a bug" if entry.not_a_bug else entry.harm or "harm not rated"
+
+
+def by_harm(entries: Iterable[Entry]) -> list[Entry]:
+    """The worst first."""
+    order = [*Harm, None]
+    return sorted(entries, key=lambda entry: (bool(entry.not_a_bug), order.index(entry.harm), entry.name))
 
 
 def script_of(name: str) -> Path | None:
@@ -47,7 +59,7 @@ def standing(entry: Entry, release: str | None) -> str:
     return f"JAX {release} is not known to have it. {future}"
 
 
-def describe_bug(entry: Entry, release: str | None, evidence: tuple[str, ...] = ()) -> Item:
+def facts_of(entry: Entry, release: str | None) -> dict[str, str]:
     facts = {
         "Not a bug": entry.not_a_bug,
         "Harm": entry.harm,
@@ -57,7 +69,11 @@ def describe_bug(entry: Entry, release: str | None, evidence: tuple[str, ...] = 
         "Same cause as": entry.same_cause_as,
         "Report": entry.report or (None if entry.fix else "none was found"),
         "Fix": entry.fix,
-        "Script": script_of(entry.name),
     }
+    return {label: str(value) for label, value in facts.items() if value}
+
+
+def describe_bug(entry: Entry, release: str | None, evidence: tuple[str, ...] = ()) -> Item:
+    facts = {**facts_of(entry, release), "Script": script_of(entry.name)}
     lines = (f"{label}: {value}" for label, value in facts.items() if value)
     return Item(f"{entry.name}: {entry.title}", (*evidence, *lines))
