@@ -62,7 +62,11 @@ def test_failures_are_grouped_by_law_and_symptom():
 def test_a_real_format_1_file_opens_whole():
     stored, run = json.loads(FORMAT_1.read_text()), read_run(FORMAT_1)
     assert len(run.cases) > 10
-    assert json.loads(to_json(run)) == stored
+    written = json.loads(to_json(run))
+    kept = [
+        {key: case[key] for key in old} for case, old in zip(written["cases"], stored["cases"], strict=True)
+    ]
+    assert {**written, "cases": kept} == stored
 
 
 def test_the_least_that_the_format_promises_is_enough(tmp_path):

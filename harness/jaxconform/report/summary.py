@@ -68,7 +68,7 @@ def _group(run: Run, members: list[tuple[Result, SubcaseResult]]) -> Item:
         result.note,
         run.rerun_command(result.id),
     ]
-    cases = {each.id for each, _ in members}
+    cases = {id(each) for each, _ in members}
     return Item(f"{result.law}: {plural(len(cases), 'case')}", tuple(filter(None, lines)))
 
 
