@@ -65,6 +65,10 @@ INTERLUDES = {
     "infs_update": lambda: enter_and_leave(configured(jax_debug_infs=True)),
     "disable_jit": lambda: enter_and_leave(jax.disable_jit()),
     "var": lambda: jax.eval_shape(jnp.var, np.ones(2)),
+    "vmap": lambda: jax.vmap(jnp.sin)(np.ones(2)),
+    "grad_of_scan": lambda: jax.jit(
+        jax.grad(lambda x: jax.lax.scan(lambda c, _: (c * c, c), x, length=2)[0])
+    )(1.0),
 }
 
 

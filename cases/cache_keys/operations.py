@@ -10,6 +10,7 @@ from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.history import assert_told_apart
 from jaxconform.kit.memory import computed_on, has_compute_on_context
+from jaxconform.kit.subcases import subcases
 
 NO_HISTORY = invariant("A cache may save work, but not change what an operation gives.")
 
@@ -164,15 +165,30 @@ def test_equal_draws_keep_their_own_threefry_mode(first):
     assert not np.array_equal(*got), "both draws use one mode"
 
 
+def closing_over(constant):
+    return lambda x: x + constant
+
+
+READERS = {
+    "a new function": lambda constant: jax.jit(closing_over(constant))(0),
+    "jnp.asarray": lambda constant: jnp.asarray(constant),
+    "jnp.array": lambda constant: jnp.array(constant),
+    "device_put": lambda constant: jax.device_put(constant),
+    "an argument": lambda constant: jax.jit(lambda x: x)(constant),
+}
+
+
 @law(NO_HISTORY, dtype=["float32", "float64", "int64"], size=[2, 1000], full=["dtype"], share=0.3)
 def test_a_new_function_reads_a_constant_as_it_is_now(dtype, size):
-    """A function that is traced after a NumPy array changed sees the new values, converted or not."""
-    constant = np.ones(size, dtype)
-    earlier = jax.jit(lambda x: x + constant)
-    with control("the first function sees the first values"):
-        assert np.asarray(earlier(0))[0] == 1, "it does not"
-    constant += 1
-    assert np.asarray(jax.jit(lambda x: x + constant)(0))[0] == 2, "a new function sees the old values"
+    """Whatever reads a NumPy array after it changed sees the new values, though a jit closed over the old."""
+    for reader in subcases(READERS):
+        constant = np.ones(size, dtype)
+        earlier = jax.jit(closing_over(constant))
+        with control("the first function sees the first values"):
+            assert np.asarray(earlier(0))[0] == 1, "it does not"
+        constant += 1
+        got = np.unique(READERS[reader](constant)).astype(float).tolist()
+        assert got == [2], f"{reader} sees {'the old values' if got == [1] else got}"
 
 
 CARRIERS = {

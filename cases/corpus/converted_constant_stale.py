@@ -4,9 +4,10 @@
 # [tool.jaxconform]
 # area = "cache_keys"
 # ///
-"""A function that is traced after a NumPy array has changed computes with the new values."""
+"""`jnp.asarray` reads a NumPy array as it is now, though a jit has closed over its earlier values."""
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 constant = np.ones(2, "float64")
@@ -14,6 +15,6 @@ earlier = jax.jit(lambda x: x + constant)
 earlier(0.0).block_until_ready()
 
 constant += 1
-got = jax.jit(lambda x: x + constant)(0.0)
+got = jnp.asarray(constant).tolist()  # So do jnp.array, device_put, and any new jit.
 
-assert got.tolist() == [2, 2], "a new function sees the old values"
+assert got == [2, 2], f"jnp.asarray sees {'the old values' if got == [1, 1] else got}"

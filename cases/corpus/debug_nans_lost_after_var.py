@@ -4,7 +4,7 @@
 # [tool.jaxconform]
 # area = "cache_keys"
 # ///
-"""With `jax_debug_nans` on, a warm call is still checked after a call of `jnp.var`."""
+"""With `jax_debug_nans` on, a warm call is still checked after an unrelated `vmap`."""
 
 import jax
 import jax.numpy as jnp
@@ -14,7 +14,7 @@ jax.config.update("jax_debug_nans", True)
 log = jax.jit(jax.lax.log)
 log(np.float32(1))
 
-jnp.var(np.ones(2))
+jax.vmap(jnp.sin)(np.ones(2))  # So does jnp.var, or the gradient of a scan.
 
 try:
     result = log(np.float32(-1))

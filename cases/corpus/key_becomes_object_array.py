@@ -13,4 +13,5 @@ import numpy as np
 keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])))
 
 with np.testing.assert_raises(TypeError):
-    np.asarray(keys)
+    got = np.asarray(keys)
+    raise AssertionError(f"TypeError not raised: it gives the dtype {got.dtype}")

@@ -14,4 +14,5 @@ keys = jax.random.wrap_key_data(words, impl="rbg")
 other = jax.random.wrap_key_data(words, impl="unsafe_rbg")
 
 with np.testing.assert_raises((TypeError, ValueError)):
-    jax.lax.dynamic_update_slice(keys, other, (0,))
+    got = jax.lax.dynamic_update_slice(keys, other, (0,))
+    raise AssertionError(f"an error is not raised: it gives {got.dtype}{got.shape}")

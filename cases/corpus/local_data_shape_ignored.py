@@ -20,4 +20,5 @@ from jax.sharding import PartitionSpec as P
 sharding = NamedSharding(Mesh(jax.devices()[:2], "a"), P("a"))
 
 with np.testing.assert_raises(ValueError):
-    jax.make_array_from_process_local_data(sharding, np.ones(4, "float32"), (6,))
+    got = jax.make_array_from_process_local_data(sharding, np.arange(4, dtype="float32"), (6,))
+    raise AssertionError(f"an error is not raised: it gives {got.tolist()}")

@@ -14,5 +14,9 @@ from jax.sharding import PartitionSpec as P
 
 mesh = Mesh([[jax.devices()[0]]], ("a", "b"))
 
-with np.testing.assert_raises(Exception):
-    jax.device_put(np.ones((2, 2, 2)), NamedSharding(mesh, P((("a", "b"),))))
+try:
+    got = jax.device_put(np.ones((2, 2, 2)), NamedSharding(mesh, P((("a", "b"),))))
+except Exception as error:
+    print(f"refused: {error}")
+else:
+    raise AssertionError(f"Exception not raised: the spec is taken as {tuple(got.sharding.spec)}")

@@ -102,15 +102,14 @@ def test_an_unrelated_vmap_passes_through_collectives(collective, mapper):
     call = CALLS[collective](n)[-1]
 
     f = lambda x: COLLECTIVES[collective](x, "i", **call)
-    batched = lambda x: {dim: jax.vmap(f, dim)(jax.numpy.moveaxis(x, 0, dim)) for dim in range(4)}
-    unbatched = lambda x: jax.vmap(lambda _: f(x[0]), out_axes=None)(x)
-    results, shared = MAPPERS[mapper](lambda x: (batched(x), unbatched(x)), n)(x.swapaxes(0, 1))
-
     want = np.stack([MODELS[collective](each, **call) for each in x], 1)
-    for dim, got in subcases(results.items()):
+
+    for dim in subcases(range(4)):
+        got = MAPPERS[mapper](jax.vmap(f, dim), n)(np.moveaxis(x, 0, dim + 1))
         assert_same(got, want, f"in_axes={dim}")
     with subcase("unmapped"):
-        assert_same(shared, want[:, 0], "in_axes=None")
+        unbatched = lambda x: jax.vmap(lambda _: f(x[0]), out_axes=None)(x)
+        assert_same(MAPPERS[mapper](unbatched, n)(x.swapaxes(0, 1)), want[:, 0], "in_axes=None")
 
 
 @law(

@@ -149,7 +149,8 @@ def test_keys_refuse_what_would_corrupt_them(misuse):
         jax.jit(lambda key: jnp.stack([key, key])).lower(key)
 
     with np.testing.assert_raises((TypeError, ValueError)):
-        jax.jit(MISUSES[misuse]).lower(key)
+        got = jax.jit(MISUSES[misuse]).lower(key).out_info
+        raise AssertionError(f"an error is not raised: it gives {got.dtype}{got.shape}")
 
 
 @law(
@@ -162,7 +163,8 @@ def test_keys_do_not_turn_into_host_values(conversion):
     with control("a number is converted"):
         convert(jax.device_put(1))
     with np.testing.assert_raises(TypeError):
-        convert(make_keys([]))
+        got = np.asarray(convert(make_keys([])))
+        raise AssertionError(f"TypeError not raised: it gives the dtype {got.dtype}")
 
 
 def constrain_layout(x):

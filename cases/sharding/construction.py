@@ -103,4 +103,5 @@ def test_data_that_does_not_fill_its_shape_is_refused(builder, split):
     with control("data that fits is accepted"):
         FROM_DATA[builder]((4,), s, numbered(4))
     with np.testing.assert_raises((ValueError, RuntimeError)):
-        FROM_DATA[builder]((6,), s, numbered(4))
+        got = FROM_DATA[builder]((6,), s, numbered(4))
+        raise AssertionError(f"an error is not raised: it gives {got.tolist()}")

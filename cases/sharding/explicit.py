@@ -116,15 +116,14 @@ def test_resharding_gives_the_type_and_placement_asked_for(shape, route):
     specs = every_spec("ab")[::2]
     given = jax.device_put(x, on(mesh, "b", "a"))
 
-    with set_mesh(mesh):
-        if route == "reshard":
-            got = jax.jit(lambda x: [reshard(x, spec) for spec in specs])(given)
-        elif route == "out_shardings":
-            got = jax.jit(lambda x: [x] * len(specs), out_shardings=specs)(given)
-        else:
-            got = jax.jit(lambda x: [jax.sharding.auto_axes(abs, out_sharding=p)(x) for p in specs])(given)
-
-    for y, spec in subcases(zip(got, specs), name=lambda pair: tuple(pair[1])):
+    for spec in subcases(specs, name=tuple):
+        with set_mesh(mesh):
+            if route == "reshard":
+                y = jax.jit(reshard, static_argnums=1)(given, spec)
+            elif route == "out_shardings":
+                y = jax.jit(lambda x: x, out_shardings=spec)(given)
+            else:
+                y = jax.jit(jax.sharding.auto_axes(abs, out_sharding=spec))(given)
         with subcase("placement"):
             assert holdings(y) == pieces(x, on(mesh, *spec)), f"asked for {spec}, got {y.sharding}"
         with subcase("type"):

@@ -127,7 +127,9 @@ def test_shard_map_gives_each_device_its_piece(shape, partitioner):
     every = every_sharding([shape], shift=1)
     stack = lambda s: shard_map(lambda block: block[None], s.mesh, (s.spec,), P(("a", "b")), False)
 
-    got = jax.jit(lambda x: [stack(s)(x) for s in every])(x)
-
-    for y, s in subcases(zip(got, every), name=lambda pair: sharding_name(pair[1])):
+    for s in subcases(every, name=sharding_name):
+        y = jax.jit(stack(s))(x)
         assert y.tolist() == list(pieces(x, s).values()), f"wrong blocks for {s.spec}"
+    with subcase("in one program"):
+        got = [y.tolist() for y in jax.jit(lambda x: [stack(s)(x) for s in every])(x)]
+        assert got == [list(pieces(x, s).values()) for s in every], "wrong blocks in one program"

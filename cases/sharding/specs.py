@@ -4,13 +4,13 @@ import itertools
 import math
 
 import jax
-import numpy as np
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
+from jaxconform.kit.errors import error_of
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh
 from jaxconform.kit.subcases import subcase
 
@@ -151,8 +151,8 @@ def test_a_spec_that_does_not_fit_is_refused(mistake, route, devices):
 
     with control("a spec that fits is accepted"):
         place(P("a", None, "b"))
-    with np.testing.assert_raises(Exception):
-        place(MISTAKES[mistake]())
+    refusal = error_of(lambda: place(MISTAKES[mistake]()))
+    assert refusal, f"Exception not raised: the spec is taken as {tuple(MISTAKES[mistake]())}"
 
 
 @law(

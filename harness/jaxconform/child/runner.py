@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from jaxconform.child import calls
+from jaxconform.child.evidence import place_in_jax, wrong_values
 from jaxconform.child.placement import misplacement, started_clients
 from jaxconform.child.subcases import tracked
 from jaxconform.declare.catalog import load_file
@@ -117,7 +118,9 @@ def _failure(error: BaseException) -> Attempt:
     if isinstance(error, ControlFailed):
         return Attempt(Status.UNCLEAR, clean(f"Control failed: {text}"), details)
     kind = FailureKind.WRONG_VALUE if isinstance(error, AssertionError) else FailureKind.ERROR
-    return Attempt(Status.BROKE, clean(f"{type(error).__name__}: {text}"), details, kind=kind)
+    message = clean(f"{type(error).__name__}: {text}")
+    values, place = clean(wrong_values(error), 500), clean(place_in_jax(error))
+    return Attempt(Status.BROKE, message, details, kind=kind, values=values, place=place)
 
 
 def _shared_state() -> object:

@@ -20,6 +20,8 @@ def base_environment(environ: Mapping[str, str], settings: Settings) -> dict[str
     # NumPy only checks tiny arrays here, and its thread pool spins on every core as it starts.
     env.setdefault("OPENBLAS_NUM_THREADS", "1")
     env["JAX_PLATFORMS"] = "cpu"
+    # The ledger pins some bugs to the function of JAX that raises.
+    env["JAX_TRACEBACK_FILTERING"] = "off"
     if settings.disable_optimizations is not None:
         env["JAX_DISABLE_MOST_OPTIMIZATIONS"] = str(settings.disable_optimizations).lower()
     if settings.profile_version is not None:

@@ -3,6 +3,7 @@
 import contextlib
 import multiprocessing
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -33,7 +34,15 @@ class ChildLost(Exception):
 
     @property
     def attempt(self) -> Attempt:
-        return Attempt(Status.BROKE, str(self), kind=self.kind)
+        place = _place_of_crash(str(self)) if self.kind is FailureKind.CRASH else ""
+        return Attempt(Status.BROKE, str(self), kind=self.kind, place=place)
+
+
+def _place_of_crash(output: str) -> str:
+    """From the stack that Python prints as it dies. A thread of XLA's own has none."""
+    stack = output.partition("Current thread")[2].partition("\n\n")[0]
+    frames = re.findall(r'File ".*/jax/(?:.*/)?(.*)", line \d+ in (.*)', stack)
+    return " < ".join(f"{file}:{function}" for file, function in frames[:2])
 
 
 class Zygote:

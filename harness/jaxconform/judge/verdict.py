@@ -41,11 +41,15 @@ def _judge_failure(case: Case, failure: Attempt, expected: list[Clause]) -> Verd
     verdict = Verdict(Outcome.FAILED, failure.message, subcase=name, failure=failure)
     if failure.status is Status.UNCLEAR:
         return dataclasses.replace(verdict, outcome=Outcome.ERROR)
-    for clause in expected:
-        if clause.fits(name, failure.message):
+    fitting = [clause for clause in expected if clause.fits(name, failure.message)]
+    for clause in fitting:
+        if not clause.mismatch(failure.values, failure.place):
             return dataclasses.replace(verdict, outcome=Outcome.KNOWN, bug=clause.bug)
     note = ""
-    if expected:
+    if fitting:
+        difference = fitting[0].mismatch(failure.values, failure.place)
+        note = f"The ledger expects {fitting[0].bug} here, but {difference}."
+    elif expected:
         elsewhere = next((each for each in expected if each.symptom.search(failure.message)), None)
         difference = "in other subcases" if elsewhere else "with another symptom"
         note = f"The ledger expects {(elsewhere or expected[0]).bug} here, but {difference}."

@@ -41,10 +41,20 @@ class Clause:
     backends: tuple[str, ...] = ()
     intermittent: str = ""
     subcases: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+    places: tuple[str, ...] = ()
 
     def fits(self, subcase: str, message: str) -> bool:
         named = not self.subcases or any(names(pattern, subcase) for pattern in self.subcases)
         return named and self.symptom.search(message) is not None
+
+    def mismatch(self, values: str, place: str) -> str | None:
+        """How a failure whose message fits is still not this one."""
+        if self.values and values not in self.values:
+            return f"with other values than {values or 'these'}"
+        if self.places and not any(f"{place} < ".startswith(f"{each} < ") for each in self.places):
+            return f"from another place than {place or 'this'}"
+        return None
 
     def covers(self, params: Params, features: Features | None = None) -> bool:
         facts = {**(features or {}), **{axis: (label(value),) for axis, value in params.items()}}

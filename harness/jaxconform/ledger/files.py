@@ -17,7 +17,8 @@ from jaxconform.locations import CASES, LEDGER
 from jaxconform.text import read_text
 
 Choice = TypeVar("Choice", bound=enum.StrEnum)
-_INHERITED = ("jax", "symptom", "backends", "intermittent")
+_PINS = ("values", "place")
+_INHERITED = ("jax", "symptom", "backends", "intermittent", *_PINS)
 _CLAUSE_KEYS = ("laws", "where", "unless", "subcases", *_INHERITED)
 _FACTS = ("harm", "project", "cause", "same_cause_as", "not_a_bug", "report", "fix")
 _ENTRY_KEYS = ("title", "upstream", "workaround", "also", *_FACTS, *_CLAUSE_KEYS)
@@ -86,13 +87,20 @@ def _clause(name: str, file: Path, table: Mapping[str, Any]) -> Clause:
         backends=tuple(_list(table, "backends", str)),
         intermittent=_text(table, "intermittent"),
         subcases=tuple(_list(table, "subcases", str)),
+        values=tuple(_list(table, "values", str)),
+        places=tuple(_list(table, "place", str)),
     )
+
+
+def _inheriting(inherited: Mapping[str, Any], own: Mapping[str, Any]) -> dict[str, Any]:
+    """Pins belong to their symptom, so a block that has another one does not take them."""
+    return {**{key: inherited[key] for key in inherited if key not in _PINS or "symptom" not in own}, **own}
 
 
 def _entry(name: str, file: Path, raw: object) -> Entry:
     table = _checked(raw, _ENTRY_KEYS)
     inherited = {key: table[key] for key in _INHERITED if key in table}
-    more = [{**inherited, **_checked(each, _CLAUSE_KEYS)} for each in _list(table, "also", dict)]
+    more = [_inheriting(inherited, _checked(each, _CLAUSE_KEYS)) for each in _list(table, "also", dict)]
     upstream = _text(table, "upstream") or None
     script, script_name = CASES / CORPUS / f"{name}.py", f"{CORPUS}/{name}"
     # An overlay that lists laws means those alone: its backend may not fail the script.

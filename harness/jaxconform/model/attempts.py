@@ -79,6 +79,10 @@ class Attempt:
     """The failures that came after this one, in later subcases."""
     held: tuple[str, ...] = ()
     """The names of the subcases that ran to their end."""
+    values: str = ""
+    """The wrong values that a comparison found, or their checksum."""
+    place: str = ""
+    """Where in JAX it raised or crashed, as `file.py:function < file.py:caller`."""
 
     @property
     def failures(self) -> tuple["Attempt", ...]:

@@ -35,6 +35,8 @@ class SubcaseResult:
     bug: str | None = None
     message: str = ""
     kind: FailureKind | None = None
+    values: str = ""
+    place: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,11 +58,14 @@ class Result:
     kind: FailureKind | None = None
     subcases: tuple[SubcaseResult, ...] = ()
     """Those that did not simply pass. The case's own outcome and message are those of the most urgent."""
+    values: str = ""
+    place: str = ""
 
     @property
     def parts(self) -> tuple[SubcaseResult, ...]:
         """Its subcases, or else the whole case as one."""
-        return self.subcases or (SubcaseResult("", self.outcome, self.bug, self.message, self.kind),)
+        whole = SubcaseResult("", self.outcome, self.bug, self.message, self.kind, self.values, self.place)
+        return self.subcases or (whole,)
 
     @property
     def known_bugs(self) -> list[str]:

@@ -52,6 +52,8 @@ def try_case(case: Case, executor: Executor | InProcessExecutor, setup: Setup) -
         fails_alone=fails_alone,
         kind=verdict.kind,
         subcases=_subcases(verdict),
+        values=verdict.failure.values if verdict.failure else "",
+        place=verdict.failure.place if verdict.failure else "",
     )
 
 
@@ -65,6 +67,8 @@ def _subcases(verdict: Verdict) -> tuple[SubcaseResult, ...]:
             part.bug,
             clean(part.message, _SUBCASE_MESSAGE_LIMIT),
             part.kind,
+            part.failure.values if part.failure else "",
+            part.failure.place if part.failure else "",
         )
         for part in verdict.parts
     )

@@ -14,6 +14,8 @@ FORMAT = 1
 SIZE_LIMIT = 512 * 2**20
 _LONGEST_SECONDS = 1e12
 _NUMBER, _OPTIONAL_TEXT = (int, float), (str, type(None))
+_PINS = ("values", "place")
+"""Most cases have neither, so they are written only where there is one."""
 _CASE_TYPES: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(
         ("id", "law", "backend", "outcome", "message", "stage", "isolation", "details", "note"), str
@@ -22,9 +24,10 @@ _CASE_TYPES: dict[str, type | tuple[type, ...]] = {
     **dict.fromkeys(("seconds", "cpu_seconds"), _NUMBER),
     "fails_alone": (bool, type(None)),
     "subcases": list,
+    **dict.fromkeys(_PINS, str),
 }
 _SUBCASE_TYPES: dict[str, type | tuple[type, ...]] = {
-    **dict.fromkeys(("name", "outcome", "message"), str),
+    **dict.fromkeys(("name", "outcome", "message", *_PINS), str),
     **dict.fromkeys(("bug", "kind"), _OPTIONAL_TEXT),
 }
 _RUN_TYPES: dict[str, type | tuple[type, ...]] = {
@@ -40,7 +43,7 @@ _SHARD_TYPES: dict[str, type | tuple[type, ...]] = {"index": int, "total": int, 
 
 def _plain_fields(result: Result | SubcaseResult, names: Iterable[str]) -> dict[str, Any]:
     """xdist carries only built-in types."""
-    fields = {name: getattr(result, name) for name in names}
+    fields = {name: getattr(result, name) for name in names if name not in _PINS or getattr(result, name)}
     return {**fields, "outcome": result.outcome.value, "kind": result.kind and result.kind.value}
 
 

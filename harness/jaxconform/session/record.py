@@ -18,7 +18,8 @@ from jaxconform.version import VERSION, digest
 
 def describe_environment(discovery: Discovery, env: dict[str, str]) -> dict[str, Any]:
     variables = jax_variables(env)
-    variables.pop("JAX_PLATFORMS", None)
+    for own in ("JAX_PLATFORMS", "JAX_TRACEBACK_FILTERING"):
+        variables.pop(own, None)
     backends = {
         each.name: {key: value for key, value in dataclasses.asdict(each).items() if key != "name"}
         for each in discovery.backends
