@@ -88,7 +88,10 @@ def test_devices_that_contradict_the_lowering_are_refused(devices, warm):
     sharded=[False, True],
     # Only a sharding tells older releases that the program is for several devices.
     valid=lambda devices, sharded: sharded or devices == 1,
-    needs=[has.api("jax.stages.Lowered.compile(device_assignment)")],
+    needs=[
+        has.api("jax.stages.Lowered.compile(device_assignment)"),
+        has.api("jax.sharding.use_abstract_mesh"),
+    ],
 )
 def test_results_are_on_the_devices_that_were_given_late(devices, sharded):
     """A program that was lowered under an abstract mesh returns arrays on the concrete one."""

@@ -4,7 +4,7 @@
 # [tool.jaxconform]
 # area = "compile_options"
 # source = "https://github.com/jax-ml/jax/commit/d5bc1dd9cfbf657eca3e89b61bdb7ccdb08d1e97"
-# api = ["jax.stages.Lowered.compile(device_assignment)"]
+# api = ["jax.stages.Lowered.compile(device_assignment)", "jax.sharding.use_abstract_mesh"]
 # ///
 """A program that was lowered under an abstract mesh returns arrays on real devices."""
 

@@ -215,7 +215,12 @@ def test_every_call_commits_its_result_like_its_argument(place, route, result):
             assert y.devices() == x.devices(), f"the {call} result is on {y.devices()}"
 
 
-@law(DEVICE_PUT, committed=[False, True], flag=["may_alias", "donate"], needs=[MAY_ALIAS])
+@law(
+    DEVICE_PUT,
+    committed=[False, True],
+    flag=["may_alias", "donate"],
+    needs=[MAY_ALIAS, has.api("jax.Array.committed")],
+)
 def test_a_copy_with_no_target_keeps_its_commitment(committed, flag):
     """With no target, a result is committed just if its source was, also when it is copied or donated."""
     x = jax.device_put(np.arange(4), jax.devices()[0] if committed else None)

@@ -44,7 +44,11 @@ KEEPERS = {
     stated("https://github.com/jax-ml/jax/commit/44ef14da8f15ec1d5487e8e772771d99269019cd"),
     operation=list(KEEPERS),
     current=list(MESHES),
-    needs=[has.devices(2), SET_MESH.when(current=["auto", "explicit"])],
+    needs=[
+        has.devices(2),
+        SET_MESH.when(current=["auto", "explicit"]),
+        has.api("jax.sharding.AxisType").when(current="explicit"),
+    ],
     full=[("operation", "current")],
     slow=True,
 )

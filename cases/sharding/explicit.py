@@ -104,6 +104,7 @@ def test_a_moved_array_has_the_type_of_its_new_place(target, mode, split):
     share=0.5,
     needs=[
         has.devices(lambda shape: math.prod(shape)),
+        TYPES,
         CONTEXT,
         has.api("jax.sharding.auto_axes(out_sharding)").when(route=["auto_axes"]),
     ],
@@ -150,7 +151,7 @@ RULES = {
 }
 
 
-@law(EXPLICIT, operation=list(RULES), needs=[has.devices(6), CONTEXT], full=["operation"], slow=True)
+@law(EXPLICIT, operation=list(RULES), needs=[has.devices(6), TYPES, CONTEXT], full=["operation"], slow=True)
 def test_types_predict_placement(operation):
     """On Explicit axes, a result's dimensions keep the axes of their sources, in its type and in fact."""
     x = numbered(4, 6)
@@ -200,7 +201,7 @@ def test_resharding_under_transformations_keeps_the_other_axes(route, dim, trans
     assert_placed(y, x, want)
 
 
-@law(EXPLICIT, shape=[(2, 2), (2, 3)], needs=[has.devices(lambda shape: math.prod(shape)), CONTEXT])
+@law(EXPLICIT, shape=[(2, 2), (2, 3)], needs=[has.devices(lambda shape: math.prod(shape)), TYPES, CONTEXT])
 def test_operands_must_agree_on_explicit_axes(shape):
     """A sum is refused just when its operands split a dimension differently, or it would repeat an axis."""
     mesh = explicit_mesh(shape, "ab")

@@ -173,12 +173,19 @@ def test_outputs_are_in_the_memory_of_their_out_shardings(place, source):
             np.testing.assert_array_equal(y, x)
 
 
+# `an_array_names_one_memory` is the law that would see this go.
+TYPES_SHOW_MEMORY = has.feature(
+    "the type of an array does not show its memory",
+    lambda: jax.typeof(jax.device_put(1.0, PLACES["single"]("pinned_host"))).memory_space.name == "Host",
+)
+
+
 @law(
     stated("https://github.com/jax-ml/jax/commit/19e90ae085d3c4c22db071976243d99fbf58b6b7"),
     source=["device", "pinned_host"],
     target=["sharding", "space"],
     result=["value", "cotangent"],
-    needs=[HOST, has.api("jax.memory.Space")],
+    needs=[HOST, has.api("jax.memory.Space"), TYPES_SHOW_MEMORY.when(source="pinned_host")],
 )
 def test_traced_transfers_change_the_memory_in_the_type(source, target, result):
     """Under tracing, a moved value is typed in its new memory, and its cotangent in the old one."""

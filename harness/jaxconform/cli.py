@@ -19,6 +19,7 @@ COMMANDS = {
     "report": "join shards, releases and backends into one page",
     "sweep": "run a case, a script or the suite on several releases",
     "bisect": "find the release at which a case or a script changes",
+    "measure": "run the suite on a release, and update the ledger's ranges",
     "overlay": "draft a ledger overlay from the failures of a run",
     "check": "check that laws keep the rules for writing them",
     "catalog": "write the pages that list the laws, the bugs and the kit",

@@ -46,6 +46,7 @@ class Settings:
     report_dir: Path = Path("reports")
     confirm: bool = True
     shuffle: int | None = None
+    allowed_options: tuple[str, ...] = ()
 
     def recorded(self) -> dict[str, object]:
         """What results.json keeps, by flag name."""
@@ -68,6 +69,7 @@ class Settings:
             "jax_disable_most_optimizations": self.disable_optimizations,
             "jax_xla_profile_version": self.profile_version,
             "case_timeout": None if self.timeout == Settings.timeout else self.timeout,
+            "allow_option": ",".join(self.allowed_options) or None,
         }
         given = [f"--{name}={value}" for name, value in values.items() if value is not None]
         return [*given, *(f"--known={path}" for path in self.overlays)]
@@ -160,6 +162,9 @@ class SuiteFlags:
         self.report_dir = custom("report_dir", _path, str(default.report_dir), "Folder for the reports.")
         self.no_confirm = flags.DEFINE_bool("no_confirm", False, "Do not rerun failures alone.", **on)
         self.shuffle = flags.DEFINE_integer("shuffle", None, "Run the cases in the order of this seed.", **on)
+        self.allowed_options = flags.DEFINE_list(
+            "allow_option", [], "Run under these JAX_ variables, though the laws assume their defaults.", **on
+        )
 
     def settings(self) -> Settings:
         return Settings(
@@ -180,6 +185,7 @@ class SuiteFlags:
             report_dir=self.report_dir.value,
             confirm=not self.no_confirm.value,
             shuffle=self.shuffle.value,
+            allowed_options=_names(self.allowed_options.value),
         )
 
 

@@ -7,7 +7,8 @@ from urllib.parse import quote
 
 from jaxconform.errors import InputError
 
-_ID = re.compile(r"([^\s/\[\]]+/[^\s/\[\]]+)\[([^\s\[\]]+)\]")
+# A law's area is the name of its folder, which may hold anything.
+_ID = re.compile(r"([^/\n]+/[^\s/\[\]]+)\[([^\s\[\]]+)\]")
 # A label never holds a colon, so this finds separators even beside labels that hold a dash.
 _SEPARATOR = re.compile(r"-(?=\w+:)")
 

@@ -41,8 +41,8 @@ def pytest_xdist_auto_num_workers(config: pytest.Config) -> int | None:
         return None
     try:
         settings = options.settings_of(config)
-    except InputError as error:
-        raise pytest.UsageError(clean(str(error))) from None
+    except InputError:
+        return 1  # The controller refuses it, and clears the report folder as it does.
     cpu_only = (settings.duts or settings.platforms) == ("cpu",)
     most = worker_count(read_inventory(os.environ, with_gpus=not cpu_only))
     return min(most, len(settings.cases) or most)

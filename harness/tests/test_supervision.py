@@ -44,7 +44,7 @@ MISBEHAVING = """
     @law(observed("Nothing promises it."))
     def test_only_observed():
         "It may differ."
-        raise ValueError("other")
+        assert False, "other"
 """
 EXPECTED = {
     "ok": ("passed", ""),

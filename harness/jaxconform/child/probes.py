@@ -87,6 +87,12 @@ def start_backend(name: str) -> Backend:
     )
 
 
+def option_values() -> dict[str, str]:
+    import jax
+
+    return {name: repr(value) for name, value in jax.config.values.items()}
+
+
 def system_information() -> str:
     import jax
 

@@ -14,6 +14,7 @@ from jaxconform.child import calls
 from jaxconform.child.evidence import place_in_jax, wrong_values
 from jaxconform.child.placement import misplacement, started_clients
 from jaxconform.child.subcases import tracked
+from jaxconform.child.threads import failures_in_threads_raised
 from jaxconform.declare.catalog import load_file
 from jaxconform.declare.corpus import CANNOT_TELL as CANNOT_TELL
 from jaxconform.declare.corpus import run_as_main
@@ -58,10 +59,21 @@ def run(case: Case, on_error: Callable[[BaseException], object] = lambda _: None
         attempt = _failure(error)
         # A launch that fails on some devices can leave the others waiting, which would hang the next case.
         launch_failed = type(error).__name__ in ("XlaRuntimeError", "JaxRuntimeError")
-    sys.stdout.flush()
-    sys.stderr.flush()
-    spoiled = shared and (launch_failed or _shared_state() != before or _has_outgrown_limit())
+    streams_lost = not _flush_streams()
+    spoiled = shared and (launch_failed or streams_lost or _shared_state() != before or _has_outgrown_limit())
     return dataclasses.replace(attempt, cpu_seconds=_cpu_seconds() - started, spoiled=spoiled)
+
+
+def _flush_streams() -> bool:
+    """False if the law closed one."""
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        for descriptor in (1, 2):
+            os.fstat(descriptor)
+    except (AttributeError, OSError, ValueError):
+        return False
+    return True
 
 
 def run_text(script: str) -> Attempt:
@@ -76,7 +88,8 @@ def run_text(script: str) -> Attempt:
 
 def _run(source: CaseSource, case: Case) -> Attempt:
     with _configured(source.options(case.params)):
-        ending = source.run(case)
+        with failures_in_threads_raised():
+            ending = source.run(case)
         if ending.cannot_tell:
             return Attempt(Status.UNSUPPORTED)
         held = Attempt(Status.HELD, fingerprint=ending.fingerprint and clean(ending.fingerprint))

@@ -34,7 +34,12 @@ def main(arguments: argparse.Namespace) -> int:
     for run, folder, there in zip(runs, folders, inputs):
         if there is None:
             write_reports(run, folder)
-        state = f"{'complete' if run.complete else 'INCOMPLETE'}. {' '.join(run.problems)}".rstrip(". ")
+        state = (
+            f"{'complete' if run.complete and run.cases else 'INCOMPLETE'}. {' '.join(run.problems)}".rstrip(
+                ". "
+            )
+        )
+        state += f", but only a selection, by {run.selection}" if run.selection else ""
         print(clean(f"JAX {run.release}: {plural(len(run.cases), 'case')}, {state}"))
     write_files(out, {"index.html": to_page(runs, ledger)})
     print(f"Wrote {arguments.out / 'index.html'}")

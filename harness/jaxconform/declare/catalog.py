@@ -1,12 +1,7 @@
 """Finding and loading the sources of cases. Loading imports JAX, so it belongs in a child process."""
 
 import functools
-import hashlib
-import importlib.util
-import inspect
 import os
-import re
-import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,39 +9,32 @@ from pathlib import Path
 
 from jaxconform.declare.corpus import read_script
 from jaxconform.declare.law import CORPUS, Law
+from jaxconform.declare.law_file import apparent_names, import_laws, looks_like_laws
 from jaxconform.declare.source import CaseSource
+from jaxconform.declare.unrunnable import Unrunnable
 from jaxconform.errors import InputError
 from jaxconform.locations import CASES
 
-_DECLARES_LAW = re.compile(rb"^@(\w+\.)?law\b", re.MULTILINE)
+
+def _refuse(error: OSError) -> None:
+    raise InputError(f"cannot look for laws in {error.filename}: {error.strerror}")
 
 
 def _files(root: Path) -> Iterator[Path]:
-    if root.is_file():
-        yield root
-    for folder, children, names in os.walk(root):
+    if not root.is_dir():
+        yield from [root] if root.exists() else []
+        return
+    seen = set()
+    for folder, children, names in os.walk(root, onerror=_refuse, followlinks=True):
+        seen.add(Path(folder).resolve())
         children[:] = sorted(
             child
             for child in children
-            if not child.startswith((".", "__")) and not Path(folder, child, "pyvenv.cfg").exists()
+            if not child.startswith((".", "__"))
+            and not Path(folder, child, "pyvenv.cfg").exists()
+            and Path(folder, child).resolve() not in seen
         )
         yield from (Path(folder, name) for name in sorted(names))
-
-
-def _import_laws(path: Path) -> list[Law]:
-    # Nothing imports a law file by name, so a user's own `cases` package cannot get in the way.
-    name = f"jaxconform_laws_{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec is not None and spec.loader is not None
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    for key, value in vars(module).items():
-        if key.startswith("test_") and inspect.isfunction(value):
-            raise TypeError(f"{key} has no @law decorator, so it would never run")
-    laws = [value for value in vars(module).values() if isinstance(value, Law)]
-    if len(laws) < len(_DECLARES_LAW.findall(path.read_bytes())):
-        raise TypeError("two laws have one name, so the first would never run")
-    return laws
 
 
 @dataclass(frozen=True)
@@ -58,12 +46,19 @@ class _Format:
     load: Callable[[Path], Sequence[CaseSource]]
 
 
-_LAWS = _Format(".py", lambda path: _DECLARES_LAW.search(path.read_bytes()), _import_laws)
-_FORMATS = (_Format(".py", lambda path: path.parent.name == CORPUS, lambda path: [read_script(path)]), _LAWS)
+def _is_script(path: Path) -> bool:
+    return path.parent.name == CORPUS and not path.name.startswith("_")
+
+
+_LAWS = _Format(".py", looks_like_laws, import_laws)
+_FORMATS = (_Format(".py", _is_script, lambda path: [read_script(path)]), _LAWS)
 
 
 def _format_of(path: Path) -> _Format | None:
-    return next((each for each in _FORMATS if path.suffix == each.suffix and each.recognises(path)), None)
+    try:
+        return next((each for each in _FORMATS if path.suffix == each.suffix and each.recognises(path)), None)
+    except OSError:
+        return _LAWS  # Such as a broken link. Loading it will say so.
 
 
 def law_files(roots: Iterable[Path]) -> list[Path]:
@@ -72,7 +67,7 @@ def law_files(roots: Iterable[Path]) -> list[Path]:
         path.resolve()
         for root in roots
         for path in _files(root)
-        if path.is_file() and not path.name.startswith(("_", "."))
+        if (path.is_file() or not path.exists()) and not path.name.startswith(".")
     )
     return [path for path in dict.fromkeys(files) if _format_of(path)]
 
@@ -90,12 +85,32 @@ def load_file(path: Path) -> dict[str, CaseSource]:
     return {each.name: each for each in sources}
 
 
+def sources_in(path: Path) -> dict[str, CaseSource]:
+    """Like `load_file`, but a file that cannot load gives an `Unrunnable` for each law in its text."""
+    try:
+        return load_file(path)
+    except InputError as error:
+        names = ([] if _is_script(path) else apparent_names(path)) or [path.stem]
+        return {each.name: each for each in (Unrunnable.named(name, path, str(error)) for name in names)}
+
+
+def _is_same_law(first: CaseSource, second: CaseSource) -> bool:
+    """One file may import a law from another."""
+    if not (isinstance(first, Law) and first.function and isinstance(second, Law) and second.function):
+        return False
+    places = {
+        (code.co_filename, code.co_firstlineno)
+        for code in (first.function.__code__, second.function.__code__)
+    }
+    return len(places) == 1 and first.axes == second.axes
+
+
 def load_catalog(roots: Iterable[Path] = ()) -> dict[str, CaseSource]:
     """The built-in sources and those under `roots`, by name."""
     catalog: dict[str, CaseSource] = {}
     for path in law_files([CASES, *roots]):
-        for name, each in load_file(path).items():
-            if name in catalog:
+        for name, each in sources_in(path).items():
+            if name in catalog and not _is_same_law(catalog[name], each):
                 raise InputError(f"{path} and {catalog[name].file} both declare {name}; rename one")
             catalog[name] = each
     return catalog

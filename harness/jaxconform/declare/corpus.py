@@ -36,6 +36,7 @@ _KEYS = {
     "isolation",
     "slow",
     "stage",
+    "unset",
 }
 
 
@@ -59,6 +60,7 @@ class Script(CaseSource):
     axes: Mapping[str, tuple[object, ...]] = field(default_factory=dict)
     function: None = None
     """Released code tells a script from a law by this."""
+    unset: tuple[str, ...] = ()
 
     def runs_on(self, backend: Backend) -> bool:
         named = not self.backends or any(map(backend.answers_to, self.backends))
@@ -77,6 +79,7 @@ class Script(CaseSource):
             devices=self.devices,
             slow=self.slow,
             has_needs=bool(self.needs),
+            unset=self.unset,
         )
 
     def run(self, case: Case) -> Ending:
@@ -142,4 +145,5 @@ def read_script(path: Path) -> Script:
         stage=Stage(facts.get("stage", "executed")),
         backends=tuple(facts.get("backends", ())),
         packages=tuple(name.removesuffix("-py").replace("-", "_") for name in packages),
+        unset=tuple(sorted(facts.get("unset", ()))),
     )

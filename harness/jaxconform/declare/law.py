@@ -20,7 +20,8 @@ from jaxconform.model import Backend, Case, Isolation, Params, Stage
 T = TypeVar("T")
 CORPUS = "corpus"
 Config = Mapping[str, object] | Callable[..., Mapping[str, object]]
-Env = Mapping[str, str] | Callable[..., Mapping[str, str]]
+Env = Mapping[str, str | None] | Callable[..., Mapping[str, str | None]]
+_listeners: list[list["Law"]] = []
 
 
 class swept(list[object]):
@@ -76,6 +77,7 @@ class Law(CaseSource):
         assert self.function is not None
         with _frame_of(self.function) as frames:
             returned = self.function(**self.arguments(case))
+        _check_returned(returned)
         values = [value for frame in frames for value in frame.f_locals.values()]
         return Ending(values, returned if isinstance(returned, str) else None)
 
@@ -92,7 +94,8 @@ class Law(CaseSource):
         return {**case.params, **target}
 
     def case(self, params: Params, backend: Backend) -> Case:
-        env = dict(resolve(self.env, params))
+        variables = dict(resolve(self.env, params))
+        env = {name: value for name, value in variables.items() if value is not None}
         isolation = self.isolation
         # A fork honours XLA_FLAGS, but JAX has already read its own variables.
         if env.keys() - {"XLA_FLAGS"}:
@@ -113,6 +116,7 @@ class Law(CaseSource):
             devices=max((resolve(need.devices, params) for need in needs), default=1),
             slow=bool(resolve(self.slow, params)),
             has_needs=bool(needs),
+            unset=tuple(sorted(variables.keys() - env.keys())),
         )
 
 
@@ -129,6 +133,27 @@ def _frame_of(function: Callable[..., object]) -> Iterator[list[FrameType]]:
     if sys.getprofile() is None:
         sys.setprofile(watch)
     yield frames
+
+
+@contextlib.contextmanager
+def declarations() -> Iterator[list[Law]]:
+    """The laws that are declared meanwhile, whether or not a variable ends up holding them."""
+    _listeners.append([])
+    try:
+        yield _listeners[-1]
+    finally:
+        _listeners.pop()
+
+
+def _check_returned(value: Any) -> None:
+    """A law that returns its comparison, where it meant to assert it, must not pass."""
+    if inspect.isgenerator(value) or inspect.iscoroutine(value):
+        value.close()
+        raise TypeError("the law returned a generator or coroutine, so it checked nothing")
+    for part in value if isinstance(value, tuple | list) else [value]:
+        is_boolean_array = getattr(part, "dtype", None) == "bool"
+        if part is False or (is_boolean_array and not part.all()):
+            raise AssertionError("the law returned False; assert the rule, with a message")
 
 
 def law(
@@ -158,7 +183,7 @@ def law(
     implied = [has.devices(lambda devices: devices)] if "devices" in axes else []
 
     def declare(function: Callable[..., Any]) -> Law:
-        file = Path(function.__code__.co_filename)
+        file = Path(inspect.unwrap(function).__code__.co_filename)
         declared = Law(
             name=f"{file.parent.name}/{function.__name__.removeprefix('test_')}",
             file=file,
@@ -181,6 +206,8 @@ def law(
         )
         _check_function(declared, function)
         _check_axis_names(declared)
+        for listener in _listeners[-1:]:
+            listener.append(declared)
         return declared
 
     return declare

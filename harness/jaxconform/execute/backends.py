@@ -1,7 +1,7 @@
 """Finding the backends that a run can use, and refusing to run without a required one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from jaxconform.child import probes
 from jaxconform.errors import InputError
@@ -23,6 +23,8 @@ class Discovery:
     """Why each backend or plugin that is installed did not start."""
     missing: str | None
     """Why the run must not go on."""
+    changed: dict[str, str] = field(default_factory=dict)
+    """The user's variables that differ from the defaults."""
 
 
 def discover(zygote: Zygote, settings: Settings) -> Discovery:

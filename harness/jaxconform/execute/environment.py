@@ -7,13 +7,20 @@ from jaxconform.model import Backend, Stage
 
 CPU_DEVICES = 8
 DEVICE_FLAG = "--xla_force_host_platform_device_count"
-# The first would remove every assert, and the second would let cases answer each other's compilations.
-_DROPPED = ("PYTHONOPTIMIZE", "JAX_COMPILATION_CACHE_DIR")
+OWN_VARIABLES = ("JAX_PLATFORMS", "JAX_TRACEBACK_FILTERING")
+# The first would remove every assert. A shared cache would let cases answer each other's compilations, and
+# the laws about the cache set it up themselves.
+_DROPPED = (
+    "PYTHONOPTIMIZE",
+    "JAX_COMPILATION_CACHE_",
+    "JAX_PERSISTENT_CACHE_",
+    "JAX_ENABLE_COMPILATION_CACHE",
+)
 
 
 def base_environment(environ: Mapping[str, str], settings: Settings) -> dict[str, str]:
     """The user's environment, with the suite's defaults where it is silent."""
-    env = {name: value for name, value in environ.items() if name not in _DROPPED}
+    env = {name: value for name, value in environ.items() if not name.startswith(_DROPPED)}
     if DEVICE_FLAG not in env.get("XLA_FLAGS", ""):
         env["XLA_FLAGS"] = f"{env.get('XLA_FLAGS', '')} {DEVICE_FLAG}={CPU_DEVICES}".strip()
     env.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -27,6 +34,10 @@ def base_environment(environ: Mapping[str, str], settings: Settings) -> dict[str
     if settings.profile_version is not None:
         env["JAX_XLA_PROFILE_VERSION"] = str(settings.profile_version)
     return env
+
+
+def ignored_variables(environ: Mapping[str, str]) -> list[str]:
+    return sorted(name for name in environ if name.startswith(_DROPPED))
 
 
 def backend_environment(backend: Backend) -> dict[str, str]:

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import fcntl
 import functools
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from jaxconform.child import capabilities, probes, runner
@@ -41,12 +41,16 @@ class Executor:
         self._zygote = zygote or self._new_zygote()
         self._warm: dict[tuple[tuple[str, str], ...], Child] = {}
         self._refused: dict[tuple[str, str], bool] = {}
+        self._others: dict[tuple[str, ...], Executor] = {}
 
     def attempt(self, case: Case, alone: bool = False) -> Attempt:
         """With `alone`, a warm case gets a process that has run nothing else."""
+        if case.problem:
+            return Attempt(Status.UNCLEAR, clean(f"The law cannot run: {case.problem}"))
+        if (other := self._without(case.unset)) is not self:
+            return other.attempt(case, alone)
         if not self._zygote.alive:
-            self.close()
-            self._zygote, self._own_zygote = self._new_zygote(), True
+            self.abandon()
         try:
             if lacking := self.lack(case):
                 return lacking
@@ -55,16 +59,35 @@ class Executor:
         except _CANNOT_START as error:
             return Attempt(Status.UNCLEAR, clean(f"The case could not be started: {error}"))
 
+    def _without(self, variables: Sequence[str]) -> "Executor":
+        """JAX reads its variables as it is imported, so doing without one takes another zygote."""
+        present = tuple(name for name in variables if name in self._env)
+        if present and present not in self._others:
+            env = {name: value for name, value in self._env.items() if name not in present}
+            self._others[present] = Executor(env, self._timeout, self._seat)
+        return self._others[present] if present else self
+
+    def abandon(self) -> None:
+        """Starts afresh. After a call was cut short, no process can be trusted to answer in turn."""
+        self.close()
+        self._zygote, self._own_zygote = self._new_zygote(), True
+
     def lack(self, case: Case) -> Attempt | None:
         """Needs are checked in the warm child, since checking starts a backend and a fresh law wants none."""
+        if (other := self._without(case.unset)) is not self:
+            return other.lack(case)
         return self._warm_child(case).call(runner.lack, case) if case.has_needs else None
 
     def discard_warm(self) -> None:
         while self._warm:
             self._warm.popitem()[1].close()
+        for other in self._others.values():
+            other.discard_warm()
 
     def close(self) -> None:
         self.discard_warm()
+        while self._others:
+            self._others.popitem()[1].close()
         if self._own_zygote:
             self._zygote.close()
 
@@ -85,6 +108,12 @@ class Executor:
             attempt = child.call(runner.resume, case, after, timeout=self._timeout, on_report=note)
         except ChildLost as lost:
             return lost.attempt
+        except RuntimeError as error:
+            child.close()
+            cause = str(error).strip().rpartition("\n")[2]
+            return Attempt(
+                Status.UNCLEAR, clean(f"The case left its process unusable: {cause}"), clean(str(error))
+            )
         if attempt.status is Status.UNSUPPORTED:
             reason = child.output().strip().rpartition("\n")[2]
             attempt = dataclasses.replace(attempt, message=reason or "the script exited with status 77")

@@ -27,6 +27,9 @@ class InProcessExecutor:
     def attempt(self, case: Case, alone: bool = False) -> Attempt:
         self.error = None
         warm = case.isolation is Isolation.WARM
+        # With -O this process has no assertions.
+        if case.problem or sys.flags.optimize or any(name in self._env for name in case.unset):
+            return self._supervised.attempt(case, alone)
         if "jax" in sys.modules and not (warm and self._shared_platforms == case.backend.platforms):
             return self._supervised.attempt(case, alone)
         if lacking := self._supervised.lack(case):
@@ -49,6 +52,9 @@ class InProcessExecutor:
 
     def discard_warm(self) -> None:
         self._supervised.discard_warm()
+
+    def abandon(self) -> None:
+        self._supervised.abandon()
 
     def close(self) -> None:
         self._supervised.close()

@@ -59,8 +59,8 @@ def _subjects(name: str, title: str) -> frozenset[str]:
 def _fit(entry: Entry, failure: Failure, words: set[str]) -> Fit | None:
     # A terminal or a mail program may have wrapped the message, and a log may go on after it.
     forms = (failure.message, " ".join(failure.message.split()), failure.message.partition("\n")[0])
-    symptoms = dict.fromkeys(clause.symptom for clause in entry.clauses)
-    matches = [match for symptom in symptoms for form in forms if (match := symptom.search(form))]
+    clauses = {clause.symptom: clause for clause in entry.clauses}.values()
+    matches = [match for clause in clauses for form in forms if (match := clause.search(form))]
     if not matches:
         return None
     weight, seen = max((_weight(match.re, match[0]), match[0]) for match in matches)

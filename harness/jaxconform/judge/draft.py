@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from jaxconform.ids import parse_id
 from jaxconform.judge.symptom import pattern_for
-from jaxconform.model import Outcome, Result, Run
+from jaxconform.model import Outcome, Result, Run, SubcaseResult
 from jaxconform.text import first_line
 
 _PREFACE = """\
@@ -29,14 +29,22 @@ def _clause(law: str, results: list[Result]) -> list[str]:
     return [f"laws = [{_string(law)}]", *where]
 
 
+def _pins(parts: list[SubcaseResult]) -> list[str]:
+    """A pin that one of the failures lacks would shut that one out."""
+    pins = {"values": {part.values for part in parts}, "place": {part.place for part in parts}}
+    return [f"{key} = [{', '.join(map(_string, sorted(seen)))}]" for key, seen in pins.items() if all(seen)]
+
+
 def draft_overlay(run: Run) -> str:
     """One entry for each symptom on each backend."""
     groups: dict[tuple[str, str], dict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))
     titles: dict[str, str] = {}
+    parts: dict[tuple[str, str], list[SubcaseResult]] = defaultdict(list)
     for result in run.cases:
         for part in result.parts:
             if part.outcome is Outcome.FAILED and part.message.strip():
                 symptom = pattern_for(part.message, part.kind)
+                parts[result.backend, symptom].append(part)
                 titles.setdefault(symptom, first_line(part.message, 100))
                 if result not in (results := groups[result.backend, symptom][result.law])[-1:]:
                     results.append(result)
@@ -52,6 +60,7 @@ def draft_overlay(run: Run) -> str:
             f"jax = {_string(f'>={run.release}')}",
             f"backends = [{_string(backend)}]",
             f"symptom = {_string(symptom)}",
+            *_pins(parts[backend, symptom]),
             *_clause(law, results),
             "",
         ]

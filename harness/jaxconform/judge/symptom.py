@@ -3,6 +3,7 @@
 import re
 
 from jaxconform.model import Attempt, FailureKind
+from jaxconform.privacy import REMOVED
 from jaxconform.text import first_line
 
 _VARYING = (
@@ -39,7 +40,9 @@ def pattern_for(message: str, kind: FailureKind | None = None) -> str:
     words = []
     for word in head.split()[:16]:
         words.append(
-            r"\S+" if re.search(r"[\d/]", word) else re.sub(r"[.^$*+?{}\[\]\\|()]", r"\\\g<0>", word[:80])
+            r"\S+"
+            if re.search(rf"[\d/]|{REMOVED}", word)
+            else re.sub(r"[.^$*+?{}\[\]\\|()]", r"\\\g<0>", word[:80])
         )
         if len(word) > 80:
             break

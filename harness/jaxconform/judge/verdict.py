@@ -8,6 +8,10 @@ from jaxconform.declare.basis import OBSERVED
 from jaxconform.ledger.entries import Clause, Ledger, names
 from jaxconform.model import Attempt, Case, FailureKind, Outcome, Status
 
+_MAY_BEGIN_LATER = (
+    "That edit is wrong if later releases have the bug. `jaxconform measure` takes them into account."
+)
+
 
 @dataclass(frozen=True)
 class Verdict:
@@ -50,10 +54,12 @@ def _judge_failure(case: Case, failure: Attempt, expected: list[Clause]) -> Verd
         difference = fitting[0].mismatch(failure.values, failure.place)
         note = f"The ledger expects {fitting[0].bug} here, but {difference}."
     elif expected:
-        elsewhere = next((each for each in expected if each.symptom.search(failure.message)), None)
+        elsewhere = next((each for each in expected if each.search(failure.message)), None)
         difference = "in other subcases" if elsewhere else "with another symptom"
         note = f"The ledger expects {(elsewhere or expected[0]).bug} here, but {difference}."
-    outcome = Outcome.DIFFERS if case.basis == OBSERVED else Outcome.FAILED
+    # Nothing promises what an observed law asserts, but a crash or a stray exception is no observation.
+    differs = case.basis == OBSERVED and failure.kind in (FailureKind.WRONG_VALUE, None)
+    outcome = Outcome.DIFFERS if differs else Outcome.FAILED
     return dataclasses.replace(verdict, outcome=outcome, note=note)
 
 
@@ -71,7 +77,7 @@ def _fixes(attempt: Attempt, expected: list[Clause], release: str) -> Iterator[V
             advice = f"{_edit_to_make(clause, release)} If other subcases do, take out {pattern!r}."
             yield Verdict(Outcome.FIXED, advice, clause.bug, subcase=pattern)
         if not failed and not passing:
-            yield Verdict(Outcome.FIXED, _edit_to_make(clause, release), clause.bug)
+            yield Verdict(Outcome.FIXED, _edit_to_make(clause, release), clause.bug, _MAY_BEGIN_LATER)
 
 
 def judge(case: Case, attempt: Attempt, ledger: Ledger, release: str) -> Verdict:

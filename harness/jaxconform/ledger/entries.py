@@ -8,9 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jaxconform.declare.source import CaseSource
+from jaxconform.declare.unrunnable import Unrunnable
 from jaxconform.errors import InputError, suggestion
 from jaxconform.ids import label
 from jaxconform.ledger.ranges import Range
+from jaxconform.ledger.symptoms import TooSlow, search
 from jaxconform.model import Case, Features, Params
 
 Table = Mapping[str, tuple[str, ...]]
@@ -46,7 +48,13 @@ class Clause:
 
     def fits(self, subcase: str, message: str) -> bool:
         named = not self.subcases or any(names(pattern, subcase) for pattern in self.subcases)
-        return named and self.symptom.search(message) is not None
+        return named and self.search(message) is not None
+
+    def search(self, message: str) -> re.Match[str] | None:
+        try:
+            return search(self.symptom, message)
+        except TooSlow as error:
+            raise InputError(f"in the ledger {self.file}, [{self.bug}]: {error}") from None
 
     def mismatch(self, values: str, place: str) -> str | None:
         """How a failure whose message fits is still not this one."""
@@ -61,11 +69,14 @@ class Clause:
         wanted = any(_matches(table, facts) for table in self.where)
         return wanted and not any(_matches(table, facts) for table in self.unless)
 
+    def shows_on(self, release: str) -> bool:
+        return not self.releases or any(release in each for each in self.releases)
+
     def expects(self, case: Case, release: str) -> bool:
         return (
             self.covers(case.params, case.features)
             and (not self.backends or any(map(case.backend.answers_to, self.backends)))
-            and (not self.releases or any(release in each for each in self.releases))
+            and self.shows_on(release)
         )
 
 
@@ -105,9 +116,7 @@ class Entry:
     """The URL of a commit or pull request. Unlike a report, it does not show that anybody met the bug."""
 
     def shows_on(self, release: str) -> bool:
-        return any(
-            not clause.releases or any(release in each for each in clause.releases) for clause in self.clauses
-        )
+        return any(clause.shows_on(release) for clause in self.clauses)
 
     def ranges(self, law: str) -> list[str]:
         """The releases on which it shows in that law, or else in its first. Empty means all."""
@@ -160,6 +169,8 @@ class Ledger:
 def _unknown_name(clause: Clause, name: str, catalog: Mapping[str, CaseSource]) -> str | None:
     if name not in catalog:
         return f"there is no law {name}.{suggestion(name, catalog)}"
+    if isinstance(catalog[name], Unrunnable):
+        return None
     vocabulary = catalog[name].vocabulary()
     for table in (*clause.where, *clause.unless):
         for axis, labels in table.items():

@@ -13,6 +13,7 @@ from jaxconform.errors import InputError, suggestion
 from jaxconform.ids import label
 from jaxconform.ledger.entries import Clause, Entry, Harm, Ledger, Project, Table
 from jaxconform.ledger.ranges import Range
+from jaxconform.ledger.symptoms import compile_symptom
 from jaxconform.locations import CASES, LEDGER
 from jaxconform.text import read_text
 
@@ -70,17 +71,11 @@ def _tables(table: Mapping[str, Any], key: str) -> tuple[Table, ...]:
 def _clause(name: str, file: Path, table: Mapping[str, Any]) -> Clause:
     if "laws" not in table:
         raise ValueError("laws is missing; list the laws that fail")
-    try:
-        symptom = re.compile(_text(table, "symptom", required=True), re.DOTALL)
-    except (re.error, OverflowError) as error:
-        raise ValueError(f"symptom is not a regular expression: {error}") from None
-    if symptom.search(""):
-        raise ValueError("symptom matches an empty message, so it would hide any failure")
     return Clause(
         bug=name,
         file=file,
         laws=tuple(_list(table, "laws", str)),
-        symptom=symptom,
+        symptom=compile_symptom(_text(table, "symptom", required=True)),
         releases=tuple(map(Range.parse, _list(table, "jax", str))),
         where=_tables(table, "where") or ({},),
         unless=_tables(table, "unless"),

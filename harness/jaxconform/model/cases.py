@@ -74,3 +74,7 @@ class Case:
     slow: bool = False
     has_needs: bool = True
     features: Features = field(default_factory=dict)
+    unset: tuple[str, ...] = ()
+    """The variables that it must not inherit from the user, since it depends on their defaults."""
+    problem: str = ""
+    """Why it cannot run at all."""

@@ -3,13 +3,14 @@
 import enum
 import shlex
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from jaxconform.model.attempts import FailureKind
 
 NOT_RUN = "The case never reported"
 NOTHING_EXECUTED = "No case executed: every selected case is unsupported here."
+_RUN_AGAIN = "when pytest ran it again."
 
 
 class Outcome(enum.StrEnum):
@@ -72,6 +73,15 @@ class Result:
         bugs = (part.bug for part in self.parts if part.outcome is Outcome.KNOWN)
         return list(dict.fromkeys(filter(None, bugs)))
 
+    def after(self, earlier: "Result | None") -> "Result":
+        """What stands when the case has run before in the same run. A later pass does not undo a failure."""
+        if earlier is None or not earlier.outcome.fails_run(False) or self.outcome.fails_run(False):
+            return self
+        if earlier.note.endswith(_RUN_AGAIN):
+            return earlier
+        later = "It passed later" if self.outcome is Outcome.PASSED else f"It was {self.outcome} later"
+        return replace(earlier, note=f"{earlier.note} {later}, {_RUN_AGAIN}".strip())
+
     @property
     def ran(self) -> bool:
         return self.outcome is not Outcome.UNSUPPORTED and not self.message.startswith(NOT_RUN)
@@ -103,13 +113,25 @@ class Run:
 
     @property
     def passed(self) -> bool:
-        return self.complete and not self.problems and not any(map(self.fails, self.cases))
+        sound = self.complete and not self.problems and any(result.ran for result in self.cases)
+        return sound and not any(map(self.fails, self.cases))
+
+    @property
+    def selection(self) -> str:
+        """How pytest narrowed the run, such as `-k gather`. Empty if it did not."""
+        return str(self.settings.get("pytest_selection") or "")
+
+    @property
+    def changed_variables(self) -> list[str]:
+        """As `NAME=VALUE` for a shell: what the user set that differs from the defaults."""
+        changed = self.environment.get("changed")
+        pairs = changed.items() if isinstance(changed, dict) else ()
+        return [f"{name}={shlex.quote(str(value))}" for name, value in pairs if name.isidentifier()]
 
     def counts(self) -> dict[Outcome, int]:
         counted = Counter(result.outcome for result in self.cases)
         return {outcome: counted[outcome] for outcome in Outcome if counted[outcome]}
 
     def rerun_command(self, case_id: str) -> str:
-        if case_id.startswith("script/"):
-            return shlex.join(self.command)
-        return f"{shlex.join(self.command)} --case={shlex.quote(case_id)}"
+        command = " ".join([*self.changed_variables, shlex.join(self.command)])
+        return command if case_id.startswith("script/") else f"{command} --case={shlex.quote(case_id)}"

@@ -7,14 +7,16 @@ from pathlib import Path
 
 from jaxconform.errors import InputError
 from jaxconform.execute.backends import Discovery, discover
-from jaxconform.execute.environment import base_environment
+from jaxconform.execute.environment import base_environment, ignored_variables
 from jaxconform.execute.executor import Seat
 from jaxconform.execute.inventory import read_inventory
 from jaxconform.execute.processes import ChildLost, Zygote
+from jaxconform.execute.user_settings import changed_options, describe_changes, device_notes, refuse_unsound
 from jaxconform.flags import Settings
 from jaxconform.ids import parse_id
 from jaxconform.ledger.entries import Ledger
 from jaxconform.ledger.files import load_ledger
+from jaxconform.locations import CASES
 from jaxconform.sample.plan import Plan, make_plan
 
 
@@ -34,6 +36,8 @@ class Setup:
     ledger: Ledger
     plan: Plan
     seat: Seat
+    notes: tuple[str, ...] = ()
+    """On what the user's environment does to the run."""
 
     @property
     def release(self) -> str:
@@ -55,6 +59,13 @@ def set_up(zygote: Zygote, settings: Settings, roots: Sequence[Path]) -> Setup:
             plan = child.call(make_plan, settings, roots, discovery.backends, ledger)
         except ChildLost as lost:
             raise InputError(f"loading the laws ended the process: {lost}") from None
+    options = changed_options(zygote)
+    if any(case.file.is_relative_to(CASES) for case in plan.cases):
+        refuse_unsound(options, settings.allowed_options)
+    discovery = dataclasses.replace(discovery, changed=describe_changes(options, os.environ))
+    notes = device_notes(discovery.backends, os.environ)
+    if ignored := ignored_variables(os.environ):
+        notes.append(f"The cases ran without {', '.join(ignored)}.")
     inventory = read_inventory(os.environ, any(each.answers_to("gpu") for each in discovery.backends))
     env = base_environment(os.environ, settings)
-    return Setup(settings, env, discovery, ledger, plan, Seat(inventory, zygote.folder))
+    return Setup(settings, env, discovery, ledger, plan, Seat(inventory, zygote.folder), tuple(notes))

@@ -1,7 +1,11 @@
 """From a case to its result: execute it, judge it, and see whether a surprise repeats alone."""
 
+import functools
 import time
+from collections.abc import Mapping
+from dataclasses import replace
 
+from jaxconform.errors import InputError
 from jaxconform.execute.executor import Executor
 from jaxconform.execute.in_process import InProcessExecutor
 from jaxconform.explain.matching import looks_like
@@ -10,6 +14,7 @@ from jaxconform.judge.symptom import same_symptom
 from jaxconform.judge.verdict import Verdict, judge
 from jaxconform.model import Attempt, Case, Outcome, Result, Status, SubcaseResult
 from jaxconform.pipeline.setup import Setup
+from jaxconform.privacy import redact
 from jaxconform.text import clean, first_line
 
 _SUBCASE_MESSAGE_LIMIT = 1_000
@@ -21,6 +26,31 @@ def attempt_case(case: Case, executor: Executor | InProcessExecutor, alone: bool
 
 
 def try_case(case: Case, executor: Executor | InProcessExecutor, setup: Setup) -> Result:
+    try:
+        return _redacted(_try(case, executor, setup), setup.env)
+    except InputError as error:  # A ledger entry that cannot be matched.
+        return Result(case.id, case.law, case.backend.name, Outcome.ERROR, message=clean(str(error)))
+
+
+def _redacted(result: Result, env: Mapping[str, str]) -> Result:
+    """Reports get published. The ledger has by now seen the real messages."""
+    hide = functools.partial(redact, environ=env)
+    subcases = tuple(
+        replace(each, name=hide(each.name), message=hide(each.message), values=hide(each.values))
+        for each in result.subcases
+    )
+    return replace(
+        result,
+        message=hide(result.message),
+        details=hide(result.details),
+        note=hide(result.note),
+        values=hide(result.values),
+        fingerprint=result.fingerprint and hide(result.fingerprint),
+        subcases=subcases,
+    )
+
+
+def _try(case: Case, executor: Executor | InProcessExecutor, setup: Setup) -> Result:
     started = time.monotonic()
     attempt = attempt_case(case, executor)
     seconds = time.monotonic() - started

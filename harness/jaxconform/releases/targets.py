@@ -3,6 +3,7 @@
 import contextlib
 import enum
 import os
+import re
 import signal
 import subprocess
 import tempfile
@@ -17,6 +18,7 @@ from jaxconform.errors import InputError
 from jaxconform.ids import is_id, label
 from jaxconform.locations import PACKAGE
 from jaxconform.model import Outcome, Result, Run
+from jaxconform.privacy import redact
 from jaxconform.releases.environments import CannotInstall, Environments
 from jaxconform.report.folder import write_reports
 from jaxconform.report.results_file import read_run
@@ -71,6 +73,12 @@ def _telling_line(output: str) -> str:
     return (errors or lines or [""])[-1]
 
 
+def _missing_package(output: str) -> str | None:
+    """A module that JAX itself lacks is a finding about the release."""
+    match = re.fullmatch(r"ModuleNotFoundError: No module named '(\w+)'", _telling_line(output))
+    return match[1] if match and match[1] not in ("jax", "jaxlib") else None
+
+
 class Target:
     """A case id, the path of a script, or None for the suite."""
 
@@ -96,10 +104,15 @@ class Target:
     def _run_script(self, python: str, release: Version, folder: Path) -> Finding:
         assert self._script is not None
         started = time.monotonic()
-        code, output = _call([python, str(self._script)], os.environ, self._timeout)
+        # With this variable, Python would skip the script's assertions.
+        env = {name: value for name, value in os.environ.items() if name != "PYTHONOPTIMIZE"}
+        code, output = _call([python, str(self._script)], env, self._timeout)
+        output = redact(output, os.environ)
         answer = Answer.GOOD if code == 0 else Answer.UNKNOWN if code in _CANNOT_TELL else Answer.BAD
         ending = f"Timeout after {self._timeout:g} s" if code is None else f"exit status {code}"
         reason = "" if code == 0 else f"{ending}: {_telling_line(output)}".rstrip(": ")
+        if code == 1 and (package := _missing_package(output)):
+            answer, reason = Answer.UNKNOWN, f"{package} is not installed there; add it with --with={package}"
         outcome = {Answer.GOOD: Outcome.PASSED, Answer.BAD: Outcome.FAILED}.get(answer, Outcome.UNSUPPORTED)
         law = f"script/{label(self._script.stem)}"
         seconds = round(time.monotonic() - started, 3)
@@ -122,6 +135,8 @@ class Target:
         if not (folder / "results.json").exists():
             return Finding(Answer.UNKNOWN, _telling_line(output))
         run = read_run(folder)
+        if not run.environment["backends"] and not run.cases:
+            return Finding(Answer.UNKNOWN, " ".join(run.problems))
         if not self._case or not run.cases:
             counts = ", ".join(f"{count} {outcome}" for outcome, count in run.counts().items())
             answer = Answer.GOOD if run.passed else Answer.BAD if run.cases else Answer.UNKNOWN

@@ -62,6 +62,10 @@ def to_junit(run: Run) -> str:
         key: value for key, value in run.environment.items() if isinstance(value, str)
     }
     properties["complete"] = str(run.complete).lower()
+    if run.selection:
+        properties["selection"] = run.selection
+    if run.changed_variables:
+        properties["settings"] = " ".join(run.changed_variables)
     if run.problems:
         properties["problems"] = " ".join(run.problems)
     root = Element("testsuites", name="jaxconform")

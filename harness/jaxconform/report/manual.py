@@ -7,6 +7,8 @@ from urllib.parse import urlsplit
 from jaxconform.declare.catalog import load_catalog
 from jaxconform.declare.law import CORPUS, Law
 from jaxconform.declare.source import CaseSource
+from jaxconform.declare.unrunnable import Unrunnable
+from jaxconform.errors import InputError
 from jaxconform.ledger.entries import Ledger
 from jaxconform.report.document import prose_markdown
 from jaxconform.report.kit_reference import kit_sections
@@ -90,5 +92,8 @@ def _bugs_page(catalog: Mapping[str, CaseSource], ledger: Ledger) -> str:
 def pages(ledger: Ledger) -> dict[str, str]:
     """It loads the laws, so it runs in a child."""
     catalog = load_catalog()
+    for source in catalog.values():
+        if isinstance(source, Unrunnable):
+            raise InputError(source.problem)
     ledger.validate(catalog)
     return {**_law_pages(catalog), "bugs.md": _bugs_page(catalog, ledger), "kit.md": _kit_page()}

@@ -51,6 +51,8 @@ def _facts(run: Run) -> list[str]:
             f"{shown} {run.environment[key]}" for key, shown in names.items() if key in run.environment
         ),
         f"Backends: {describe_backends(run)}",
+        *([f"Settings: {' '.join(run.changed_variables)}"] if run.changed_variables else []),
+        *([f"Only a selection, by {run.selection}"] if run.selection else []),
         *([f"Shard {run.shard['index']} of {run.shard['total']}"] if run.shard else []),
         f"{plural(len(laws), 'law')}: {_tally(laws)}",
         f"{plural(len(scripts), 'corpus script')}: {_tally(scripts)}",
@@ -102,13 +104,14 @@ def _unsupported(run: Run) -> list[Item]:
 def summarize(run: Run, brief: bool = False) -> Document:
     """`brief` leaves out the lists of what was expected."""
     verdict = "passed" if run.passed else "FAILED" if run.complete else "FAILED, and is incomplete"
+    problems = run.problems or ([] if any(each.ran for each in run.cases) else ["No case executed."])
     unavailable = run.environment.get("unavailable", {})
     expected = [Section("Known bugs", _known_bugs(run)), Section("Unsupported", _unsupported(run))]
     return Document(
         f"The run {verdict}",
         _facts(run),
         [
-            Section("Problems", [Item(problem) for problem in run.problems]),
+            Section("Problems", [Item(problem) for problem in problems]),
             Section(
                 "Installed, but not tested because it did not start",
                 [Item(name, (first_line(str(why), 400),)) for name, why in unavailable.items()],

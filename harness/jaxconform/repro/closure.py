@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from jaxconform.declare.catalog import law_files, load_file
+from jaxconform.declare.catalog import law_files, load_file, sources_in
 from jaxconform.declare.law import Law
 from jaxconform.declare.source import CaseSource, FunctionCode, ScriptCode
+from jaxconform.declare.unrunnable import Unrunnable
 from jaxconform.model import Backend, Case
 from jaxconform.repro.linker import KIT, Definition, Import, resolve
 from jaxconform.repro.scopes import bound_anywhere, outer_names
@@ -17,6 +18,7 @@ from jaxconform.repro.script import LINE_BUDGET, function_node, own_lines
 from jaxconform.repro.subcases import MARKERS, subcase_problems
 
 _ALLOWED = {"jax", "numpy", *sys.stdlib_module_names}
+_NOT_PUBLIC = "which is not public JAX, NumPy, the standard library or a name from the kit"
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,7 @@ class Findings:
 
 def _import_problem(module: str, allowed: set[str]) -> Iterator[str]:
     if module.partition(".")[0] not in allowed or "._src" in module:
-        yield f"uses {module}, which is not public JAX, NumPy, the standard library or a name from the kit"
+        yield f"uses {module}, {_NOT_PUBLIC}"
 
 
 def _code_problems(nodes: Sequence[ast.AST], allowed: set[str]) -> Iterator[str]:
@@ -75,6 +77,8 @@ def _imported_markers(module: str) -> list[str]:
 
 class _Checker:
     def function(self, code: FunctionCode) -> list[str]:
+        if hasattr(code.function, "__wrapped__"):
+            return ["has a decorator beside @law, which a script would lack; use a with block in its body"]
         _, node = function_node(code)
         module = code.function.__module__
         seen: set[Definition] = set()
@@ -97,13 +101,24 @@ def _cases(source: CaseSource) -> list[Case]:
 
 
 def law_problems(law: CaseSource) -> list[str]:
+    if isinstance(law, Unrunnable):
+        return [f"cannot run: {law.problem}"]
     # The points of a law share one function, so one of them shows all of its problems.
-    return [problem for case in _cases(law)[:1] for problem in law.read_code(case, _Checker())]
+    cases = _cases(law)
+    return law.read_code(cases[0], _Checker()) if cases else ["has no valid point, so it would never run"]
+
+
+def borrowings(case: Case) -> list[str]:
+    """What a script made from this case would need, and a stranger would lack."""
+    problems = law_problems(load_file(case.file)[case.law])
+    return list(
+        dict.fromkeys(each for each in problems if each.endswith(_NOT_PUBLIC) and "._src" not in each)
+    )
 
 
 def check(roots: Sequence[Path]) -> Findings:
     findings = Findings([], {})
-    for law in (law for file in law_files(roots) for law in load_file(file).values()):
+    for law in (law for file in law_files(roots) for law in sources_in(file).values()):
         problems = law_problems(law)
         if not problems:
             lines, case_id = max(((own_lines(case), case.id) for case in _cases(law)), default=(0, ""))

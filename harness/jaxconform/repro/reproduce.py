@@ -9,7 +9,7 @@ from jaxconform.child import probes, runner
 from jaxconform.declare.basis import OBSERVED, Basis
 from jaxconform.declare.catalog import load_catalog, load_file
 from jaxconform.declare.corpus import NO_REPORT
-from jaxconform.execute.environment import CPU_DEVICES, DEVICE_FLAG
+from jaxconform.execute.environment import CPU_DEVICES, DEVICE_FLAG, OWN_VARIABLES
 from jaxconform.execute.executor import Executor
 from jaxconform.execute.processes import ChildLost, Zygote
 from jaxconform.judge.symptom import same_symptom
@@ -19,6 +19,7 @@ from jaxconform.model import Attempt, Case, FailureKind, Outcome, Status, Subcas
 from jaxconform.pipeline.setup import Setup
 from jaxconform.pipeline.trial import attempt_case
 from jaxconform.privacy import anonymize, jax_variables
+from jaxconform.repro.closure import borrowings
 from jaxconform.repro.script import Style, emit, script_variables
 from jaxconform.repro.shrink import Shrinker, neighbours
 from jaxconform.text import first_line
@@ -75,7 +76,7 @@ def styles(
     own = {
         name: anonymize(value, os.environ)
         for name, value in jax_variables(env).items()
-        if name.startswith(("JAX_", "XLA_FLAGS")) and not name.startswith(("JAX_PLATFORMS", "JAX_TEST_"))
+        if name.startswith(("JAX_", "XLA_FLAGS")) and not name.startswith((*OWN_VARIABLES, "JAX_TEST_"))
     }
     all_devices = {"XLA_FLAGS": f"{DEVICE_FLAG}={CPU_DEVICES}"}
     for wrapped in (False, True):
@@ -143,6 +144,8 @@ def reproduce(
         return attempt_case(other, executor, alone=True)
 
     with zygote.spawn({}) as helper:
+        if borrowed := helper.call(borrowings, case):
+            raise NoDraft(f"nobody else could run its script: {case.law} {borrowed[0]}.")
         shrinker = Shrinker(attempt_alone, lambda each: helper.call(neighbours, each))
         case = shrinker.shrink(case, same_failure)
         passes_with = shrinker.nearest_passing(case)

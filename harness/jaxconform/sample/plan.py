@@ -9,10 +9,12 @@ from pathlib import Path
 
 from jaxconform.declare.catalog import law_files, load_catalog
 from jaxconform.declare.source import CaseSource
+from jaxconform.declare.unrunnable import Unrunnable
 from jaxconform.errors import InputError, suggestion
 from jaxconform.flags import Settings
 from jaxconform.ids import case_id, label, parse_id
 from jaxconform.ledger.entries import Clause, Ledger, Table
+from jaxconform.locations import CASES
 from jaxconform.model import Backend, Case, Params
 from jaxconform.text import plural
 
@@ -32,6 +34,8 @@ def find_case(text: str, catalog: Mapping[str, CaseSource], backends: Sequence[B
     if parsed.law not in catalog:
         raise InputError(f"there is no law {parsed.law}.{suggestion(parsed.law, catalog)}")
     law = catalog[parsed.law]
+    if isinstance(law, Unrunnable):
+        return law.case({}, backends[0])
     params = {}
     for axis, values in law.axes.items():
         by_label = {label(value): value for value in values}
@@ -79,13 +83,27 @@ def _points(law: CaseSource, settings: Settings, ledger: Ledger, notes: list[str
             f"sampling of {law.name} stopped at {len(sample.points)} of {count} points, after "
             f"{settings.retries} rejected draws in a row (--max_cases_sampling_retries)"
         )
-    elif not sample.points and all(law.axes.values()):
-        notes.append(f"{law.name} has no valid point")
     witnesses = (
         _witness(law, clause, table) for clause in ledger.clauses(law.name) for table in clause.where
     )
     points = [*sample.points, *(params for params in witnesses if params is not None)]
     return list({case_id("", "", params): params for params in points}.values())
+
+
+def _cases_of(
+    law: CaseSource, settings: Settings, backends: Sequence[Backend], ledger: Ledger, notes: list[str]
+) -> list[Case]:
+    if isinstance(law, Unrunnable):
+        return [law.case({}, backends[0])]
+    try:
+        points = _points(law, settings, ledger, notes)
+        cases = [law.case(params, each) for each in backends if law.runs_on(each) for params in points]
+    except Exception as error:
+        raise InputError(f"a setting of {law.name} raised {type(error).__name__}: {error}") from None
+    if points:
+        return cases
+    problem = f"{law.name} has no valid point, so it would never run"
+    return [Unrunnable(law.name, law.file, problem).case({}, backends[0])]
 
 
 def _filtered(cases: list[Case], settings: Settings) -> list[Case]:
@@ -125,15 +143,17 @@ def make_plan(settings: Settings, roots: Sequence[Path], backends: Sequence[Back
     notes: list[str] = []
     cases = [find_case(text, selected, backends) for text in settings.cases]
     for law in [] if cases else selected.values():
-        try:
-            points = _points(law, settings, ledger, notes)
-            cases += [law.case(params, each) for each in backends if law.runs_on(each) for params in points]
-        except Exception as error:
-            raise InputError(f"a setting of {law.name} raised {type(error).__name__}: {error}") from None
+        cases += _cases_of(law, settings, backends, ledger, notes)
+    unrunnable = [case for case in cases if case.problem]
     idle = [name for name, law in selected.items() if not any(map(law.runs_on, backends))]
     if idle and not settings.cases:
-        notes.append(f"{plural(len(idle), 'law')} had no backend to run on, such as {idle[0]}")
+        named = [name for name in idle if not selected[name].file.is_relative_to(CASES)] or idle[:1]
+        notes.append(f"{plural(len(idle), 'law')} had no backend to run on, such as {', '.join(named)}")
     cases = _filtered(list({case.id: case for case in cases}.values()), settings)
+    if left_out := [case for case in unrunnable if case not in cases]:
+        notes.append(
+            f"{plural(len(left_out), 'law')} outside the selection cannot run: {left_out[0].problem}"
+        )
     digest = hashlib.sha256("\n".join(sorted(case.id for case in cases)).encode()).hexdigest()[:16]
     if settings.shard:
         cases = _shard(cases, *settings.shard)

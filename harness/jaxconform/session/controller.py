@@ -13,14 +13,17 @@ import pytest
 from jaxconform.errors import InputError
 from jaxconform.model import Run
 from jaxconform.pipeline.setup import MissingBackend, set_up, start_zygote
+from jaxconform.privacy import redact
 from jaxconform.report.document import to_terminal
-from jaxconform.report.folder import write_reports
 from jaxconform.report.results_file import result_from
 from jaxconform.report.summary import summarize
 from jaxconform.session import options
 from jaxconform.session.record import Record, describe_environment
+from jaxconform.session.reports import ReportFolder
+from jaxconform.text import clean
 
 SETUP_KEY = "jaxconform_setup"
+_NO_ENVIRONMENT: dict[str, Any] = {"jax": "unknown", "backends": {}}
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -31,27 +34,42 @@ def _restore(number: int, handler: Any) -> None:
 class Controller:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
-        self._settings = options.settings_of(config)
         self._stopped: str | None = None
         self._finished = False
         self._run: Run | None = None
+        self._folder: ReportFolder | None = None
+        if not config.getoption("collectonly"):
+            self._folder = ReportFolder(options.report_dir_of(config))
+            config.add_cleanup(self._folder.close)
+        # If this process is killed outright, each of these writes says how far it got.
+        self._write_unstarted(_NO_ENVIRONMENT, "it has not started")
+        try:
+            self._set_up()
+        except MissingBackend as error:
+            self._write_unstarted(describe_environment(error.discovery, dict(os.environ)), str(error))
+            raise
+        except InputError as error:
+            self._write_unstarted(_NO_ENVIRONMENT, str(error))
+            raise
+        except KeyboardInterrupt:
+            self._write_unstarted(_NO_ENVIRONMENT, self._stopped or "it was interrupted")
+            raise
+        self._write(self._so_far())
+
+    def _set_up(self) -> None:
+        config = self._config
+        self._settings = options.settings_of(config)
         roots = options.roots_of(config)
         self._catch_signals()
         if reporter := config.pluginmanager.get_plugin("terminalreporter"):
             reporter.showfspath = False  # pytest would take each id for a file, and give it a line.
         self.zygote = start_zygote(self._settings)
         config.add_cleanup(self.zygote.close)
-        try:
-            self.setup = set_up(self.zygote, self._settings, roots)
-        except MissingBackend as error:
-            self._write_unstarted(describe_environment(error.discovery, dict(os.environ)), str(error))
-            raise
-        except KeyboardInterrupt:
-            self._write_unstarted({"jax": "unknown", "backends": {}}, self._stopped or "it was interrupted")
-            raise
-        self._record = Record(self.setup, roots)
-        # If this process is killed outright, these stand in place of an earlier run's green reports.
-        self._write(self._record.run("it has not finished"))
+        self.setup = set_up(self.zygote, self._settings, roots)
+        self._record = Record(self.setup, roots, options.selection_of(config))
+
+    def _so_far(self) -> Run:
+        return self._record.run("it has not finished")
 
     def _catch_signals(self) -> None:
         if threading.current_thread() is not threading.main_thread():
@@ -69,11 +87,12 @@ class Controller:
             raise KeyboardInterrupt(self._stopped)
 
     def _write(self, run: Run) -> None:
-        if not self._config.getoption("collectonly"):
-            write_reports(run, self._settings.report_dir)
+        if self._folder is not None:
+            self._folder.write(run, last=self._finished)
 
     def _write_unstarted(self, environment: dict[str, Any], why: str) -> None:
-        self._write(Run(environment, [], complete=False, problems=[f"The run is incomplete: {why}"]))
+        problem = clean(redact(f"The run is incomplete: {why}", os.environ))
+        self._write(Run(environment, [], complete=False, problems=[problem]))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -90,7 +109,11 @@ class Controller:
         if fields := getattr(report, "jaxconform", None):
             self._record.add(result_from(fields))
         elif report.failed:
-            self._record.add_error(report.nodeid, f"The harness broke: {report.longreprtext}")
+            self._record.add_error(report.nodeid, f"pytest could not run the case: {report.longreprtext}")
+        else:
+            return
+        if self._folder is not None:
+            self._folder.save_progress(self._so_far, report.failed)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

@@ -7,10 +7,11 @@ import pytest
 
 from jaxconform.execute.executor import Executor
 from jaxconform.execute.in_process import InProcessExecutor
-from jaxconform.model import Case, Outcome, Result
+from jaxconform.model import Case, FailureKind, Outcome, Result
 from jaxconform.pipeline.setup import Setup
 from jaxconform.pipeline.trial import try_case
 from jaxconform.report.summary import subcase_lines
+from jaxconform.text import clean
 
 
 class CaseItem(pytest.Item):
@@ -26,7 +27,13 @@ class CaseItem(pytest.Item):
             self.add_marker("slow")
 
     def runtest(self) -> None:
-        result = self.result = try_case(self._case, self._executor, self._setup)
+        try:
+            result = try_case(self._case, self._executor, self._setup)
+        except pytest.fail.Exception as stop:  # As pytest-timeout raises, from a signal.
+            self._executor.abandon()
+            result = self._timed_out(str(stop))
+        # A plugin such as pytest-rerunfailures may run an item again.
+        result = self.result = result.after(self.result)
         if isinstance(self._executor, InProcessExecutor) and self._executor.error is not None:
             raise self._executor.error
         if result.outcome.fails_run(self._setup.settings.strict_known):
@@ -36,6 +43,19 @@ class CaseItem(pytest.Item):
             pytest.skip(result.message)
         if result.outcome in (Outcome.KNOWN, Outcome.DIFFERS):
             pytest.xfail(result.bug or result.outcome.value)
+
+    def _timed_out(self, why: str) -> Result:
+        case, message = self._case, clean(f"Timeout: pytest stopped the case: {why}")
+        return Result(
+            case.id,
+            case.law,
+            case.backend.name,
+            Outcome.FAILED,
+            message=message,
+            stage=case.stage.value,
+            isolation=case.isolation.value,
+            kind=FailureKind.HANG,
+        )
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         """pytest would parse its own source for each known case, to show a traceback that says nothing."""

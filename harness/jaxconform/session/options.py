@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -46,6 +47,28 @@ def settings_of(config: pytest.Config) -> Settings:
     return parse_settings([*known, *(config.getoption(_DEST) or []), *cases], os.environ)
 
 
+def report_dir_of(config: pytest.Config) -> Path:
+    """It is needed even if another flag is wrong, so that an earlier report does not outlast the refusal."""
+    try:
+        return settings_of(config).report_dir
+    except InputError:
+        own = [flag for flag in config.getoption(_DEST) or [] if flag.startswith("--report_dir=")]
+        return parse_settings(own, {}).report_dir.absolute()
+
+
+def selection_of(config: pytest.Config) -> str:
+    """Those of pytest's own flags that leave cases out."""
+    option = vars(config.option).get
+    words = [
+        *(["-k", config.option.keyword] if option("keyword") else []),
+        *(["-m", config.option.markexpr] if option("markexpr") else []),
+        *(f"--deselect={prefix}" for prefix in option("deselect") or []),
+        *(["--lf"] if option("lf") else []),
+        *(["--sw"] if option("stepwise") else []),
+    ]
+    return shlex.join(words)
+
+
 def _positional(config: pytest.Config) -> Sequence[str]:
     return config.getoption("file_or_dir") or []
 
@@ -57,6 +80,8 @@ def roots_of(config: pytest.Config) -> list[Path]:
         if is_id(argument):
             continue
         path = (config.invocation_params.dir / argument).resolve()
+        if not path.exists() and Path(argument).parts[:1] == (CASES.name,):
+            path = CASES.parent / argument  # The docs name files as in a checkout.
         if not path.exists():
             raise InputError(
                 f"there is no file or folder {argument}; pick single laws with --test_targets=REGEX"

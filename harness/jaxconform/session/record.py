@@ -2,23 +2,26 @@
 
 import dataclasses
 import datetime
+import hashlib
+import os
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 from jaxconform.execute.backends import Discovery
+from jaxconform.execute.environment import OWN_VARIABLES
 from jaxconform.locations import CASES, INSTALLED
 from jaxconform.model import NOT_RUN, NOTHING_EXECUTED, Outcome, Result, Run
 from jaxconform.pipeline.setup import Setup
-from jaxconform.privacy import jax_variables
+from jaxconform.privacy import jax_variables, redact
 from jaxconform.text import clean, plural
 from jaxconform.version import VERSION, digest
 
 
 def describe_environment(discovery: Discovery, env: dict[str, str]) -> dict[str, Any]:
     variables = jax_variables(env)
-    for own in ("JAX_PLATFORMS", "JAX_TRACEBACK_FILTERING"):
+    for own in OWN_VARIABLES:
         variables.pop(own, None)
     backends = {
         each.name: {key: value for key, value in dataclasses.asdict(each).items() if key != "name"}
@@ -27,13 +30,15 @@ def describe_environment(discovery: Discovery, env: dict[str, str]) -> dict[str,
     return {
         **discovery.versions,
         "backends": backends,
-        "unavailable": discovery.unavailable,
+        "unavailable": {name: redact(why, env) for name, why in discovery.unavailable.items()},
         "variables": variables,
+        **({"changed": discovery.changed} if discovery.changed else {}),
     }
 
 
 class Record:
-    def __init__(self, setup: Setup, roots: Sequence[Path]) -> None:
+    def __init__(self, setup: Setup, roots: Sequence[Path], selection: str = "") -> None:
+        self._selection = selection
         self._setup = setup
         self._roots = roots
         self._cases = {case.id: case for case in setup.plan.cases}
@@ -55,24 +60,26 @@ class Record:
     def expect(self, ids: Iterable[str]) -> None:
         """Narrows the run to what pytest kept after -k, -m and --deselect."""
         self._collected = set(ids)
+        if self._collected != self._cases.keys():
+            self._selection = self._selection or "a plugin of pytest"
 
     def add(self, result: Result) -> None:
-        self._results[result.id] = result
+        self._results[result.id] = result.after(self._results.get(result.id))
 
     def add_error(self, case_id: str, message: str) -> None:
         if case_id in self._cases:
-            self.add(self._error(case_id, message))
+            self.add(self._error(case_id, clean(redact(message, os.environ))))
 
     def _error(self, case_id: str, message: str) -> Result:
         case = self._cases[case_id]
         return Result(
-            case.id, case.law, case.backend.name, Outcome.ERROR, None, clean(message), stage=case.stage.value
+            case.id, case.law, case.backend.name, Outcome.ERROR, None, message, stage=case.stage.value
         )
 
     def run(self, stopped: str | None = None) -> Run:
         """`stopped` says why the run ended early, if it did."""
         settings, plan = self._setup.settings, self._setup.plan
-        unreported = self._collected - self._results.keys()
+        unreported = self._collected - set(self._results)
         why = f"{NOT_RUN}: {stopped or 'the run ended without it'}."
         cases = [self._results.get(each) or self._error(each, why) for each in sorted(self._collected)]
         problems = []
@@ -85,6 +92,7 @@ class Record:
             problems.append("No case executed: pytest's -k, -m or --deselect matches nothing.")
         else:
             problems += self._idle_backends(cases)
+        selected = {"pytest_selection": self._selection} if self._selection else {}
         seen = {part.bug for result in cases for part in result.parts if part.bug}
         bugs = (self._setup.ledger.entries[name] for name in sorted(seen))
         return Run(
@@ -95,16 +103,24 @@ class Record:
             cases=cases,
             complete=not (unreported or stopped),
             problems=problems,
-            notes=plan.notes,
-            settings=settings.recorded(),
-            shard=settings.shard
-            and {"index": settings.shard[0], "total": settings.shard[1], "digest": plan.digest},
+            notes=[*self._setup.notes, *plan.notes],
+            settings={**settings.recorded(), **selected},
+            shard=self._shard(),
             command=self._command(),
             started=self._started,
             seconds=round(time.monotonic() - self._clock, 1),
             laws=self._laws,
             bugs={bug.name: {"title": bug.title, "upstream": bug.upstream} for bug in bugs},
         )
+
+    def _shard(self) -> dict[str, Any] | None:
+        if self._setup.settings.shard is None:
+            return None
+        index, total = self._setup.settings.shard
+        whole = self._setup.plan.digest
+        if self._selection:  # It is then no part of the whole run.
+            whole = hashlib.sha256(f"{whole} {self._selection}".encode(errors="replace")).hexdigest()[:16]
+        return {"index": index, "total": total, "digest": whole}
 
     def _idle_backends(self, cases: list[Result]) -> list[str]:
         settings = self._setup.settings
