@@ -73,7 +73,12 @@ def test_the_least_recently_used_entries_are_evicted(history):
         assert len(list(folder.glob("jit*"))) <= 2 * len(want), "evicted entries leave files behind"
 
 
-@law(stated(OPTIONS), spare=[0, -1], needs=EVICTION, config=capped(10**9))
+@law(
+    invariant("A cap is a bound: what fits under it stays, and what does not goes."),
+    spare=[0, -1],
+    needs=EVICTION,
+    config=capped(10**9),
+)
 def test_the_size_cap_is_exact(spare):
     """Entries that fill the cap to the byte are all kept, and one byte more evicts the oldest."""
     with persistent_cache() as folder, control("two entries are written"):
@@ -141,7 +146,7 @@ def test_an_uncapped_cache_keeps_no_access_times():
     assert not list(folder.glob("*-atime")), "access times are written with no cap"
 
 
-TAKE_TURNS = invariant("Processes that evict from one folder must take turns.")
+TAKE_TURNS = invariant("Writers that evict from one folder, threads or processes, must take turns.")
 
 
 @law(TAKE_TURNS, needs=EVICTION, config=capped(50000))

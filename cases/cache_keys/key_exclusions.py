@@ -12,7 +12,7 @@ from jaxconform.kit.cache import KEEP_EVERYTHING, entries, entries_after_start_u
 from jaxconform.kit.control import control
 from jaxconform.kit.processes import in_fork
 
-EXCLUDED = "https://github.com/jax-ml/jax/blob/jax-v0.10.2/jax/_src/cache_key.py"
+EXCLUDED = "https://github.com/jax-ml/jax/blob/990e6a0b84138346e6a38785412f36356e0e5dc3/jax/_src/cache_key.py"
 
 # None of these changes the executable. Their names start with `xla_dump_`.
 DUMP_VALUES = {"hlo_module_re": "x", "hlo_pass_re": "x", "hlo_pipeline_re": "x", "max_hlo_modules": 5}

@@ -15,7 +15,7 @@ from jax.experimental.custom_partitioning import custom_partitioning
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
-from jaxconform import has, invariant, law, stated
+from jaxconform import has, invariant, law, observed, stated
 from jaxconform.kit.cache import KEEP_EVERYTHING, added_entries, entries, persistent_cache
 from jaxconform.kit.control import control
 from jaxconform.kit.mappers import shard_map
@@ -152,7 +152,7 @@ def test_surroundings_are_not_in_the_key(change):
 
 
 @law(
-    invariant("Two runs of one job seldom call the same functions before a given one."),
+    observed("A key that depended on earlier traces would only cost hits."),
     earlier=["other_shape", "part", "gradient"],
     config=KEEP_EVERYTHING,
     slow=True,

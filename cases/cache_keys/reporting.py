@@ -51,7 +51,9 @@ def test_hits_and_misses_are_logged_when_asked_for(option):
 
 
 @law(
-    stated("https://github.com/jax-ml/jax/blob/jax-v0.10.2/jax/_src/compilation_cache.py"),
+    stated(
+        "https://github.com/jax-ml/jax/blob/990e6a0b84138346e6a38785412f36356e0e5dc3/jax/_src/compilation_cache.py"
+    ),
     enabled=[True, False],
     config=lambda enabled: {**KEEP_EVERYTHING, "jax_enable_compilation_cache": enabled},
 )

@@ -6,7 +6,7 @@ from jax.experimental import checkify, sparse
 from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
 
-from jaxconform import has, invariant, law, stated
+from jaxconform import has, invariant, law, observed, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.events import staging_work
 from jaxconform.kit.history import STAGERS, jaxpr_text
@@ -86,7 +86,7 @@ def test_repeating_a_loop_compiles_nothing(loop):
     assert not work, f"the second loop repeats work: {work}"
 
 
-@law(invariant("An API that keeps traces must find them again."), stager=list(STAGERS), full=["stager"])
+@law(observed("Tracing once saves work, and only jit promises it."), stager=list(STAGERS), full=["stager"])
 def test_staging_a_function_again_does_not_trace_it(stager):
     """A function is traced once, however often and in however many programs it is staged."""
     traces = []

@@ -17,7 +17,9 @@ from jaxconform.kit.errors import error_of
 from jaxconform.kit.settings import context_names, option_of, other_values
 from jaxconform.kit.subcases import subcase
 
-SOURCE = stated("https://github.com/jax-ml/jax/blob/main/jax/_src/config.py")
+SOURCE = stated(
+    "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/jax/_src/config.py"
+)
 CONFIG = stated("https://docs.jax.dev/en/latest/config_options.html")
 ROW = np.ones(2, np.float32)
 
@@ -46,7 +48,10 @@ def two_values(context):
     return jax.config.values[option], other
 
 
-@law(SOURCE, context=swept(context_names()))
+@law(
+    invariant("A scope sets a value for its own extent, and for nothing else."),
+    context=swept(context_names()),
+)
 def test_a_context_restores_what_it_changed(context):
     """A context sets its own option alone, and puts back the earlier value on any exit, at any depth."""
     manager = getattr(jax, context)
@@ -120,7 +125,10 @@ def test_a_context_works_as_a_decorator(context):
         assert jax.config.values[option] == old, "the value stayed after a recursive call"
 
 
-@law(SOURCE, context=["numpy_rank_promotion", "default_matmul_precision", "default_device", "transfer_guard"])
+@law(
+    invariant("A value that an option cannot take is no more valid in a context."),
+    context=["numpy_rank_promotion", "default_matmul_precision", "default_device", "transfer_guard"],
+)
 def test_a_context_refuses_an_invalid_value(context):
     """A context with an invalid value raises before its body, and changes nothing."""
     before = jax.config.values

@@ -14,7 +14,9 @@ from jaxconform.kit.settings import other_values
 from jaxconform.kit.subcases import subcase, subcases
 
 CONFIG = stated("https://docs.jax.dev/en/latest/config_options.html")
-SOURCE = stated("https://github.com/jax-ml/jax/blob/main/jax/_src/config.py")
+SOURCE = stated(
+    "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/jax/_src/config.py"
+)
 TRUTHS = (("0", "false", "N", "no", "F", "OFF", "False"), ("1", "true", "Y", "yes", "t", "On", "TRUE"))
 TEXTS = {"jax_platforms": "cpu,made_up", "jax_compilation_cache_dir": "My/Cache", "jax_dump_ir_to": "My/Dump"}
 
@@ -70,7 +72,7 @@ def test_an_environment_variable_can_be_zero_or_negative(number):
     assert not ignored, f"{number} is ignored for: {' '.join(sorted(ignored))}"
 
 
-@law(SOURCE, slow=True)
+@law(invariant("A setting that cannot be honoured must not be ignored in silence."), slow=True)
 def test_an_invalid_environment_variable_stops_the_import():
     """A variable whose value the option cannot take makes `import jax` raise a ValueError that names it."""
     settings = [

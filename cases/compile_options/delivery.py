@@ -24,7 +24,9 @@ from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.subcases import subcase, subcases
 
-GUIDE = stated("https://github.com/jax-ml/jax/blob/main/docs/new_docs/201/controlling-xla.md")
+GUIDE = stated(
+    "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/docs/new_docs/201/controlling-xla.md"
+)
 CONFIG = stated("https://docs.jax.dev/en/latest/config_options.html")
 JIT_OPTIONS = has.api("jax.jit(compiler_options)")
 
@@ -169,7 +171,7 @@ def test_config_options_reach_the_compiler(option, route):
 
 
 @law(
-    GUIDE,
+    invariant("An option of one compilation is more specific than one of the process."),
     needs=[has.option(lambda option: f"jax_{option}"), READABLE],
     config=lambda option: {f"jax_{option}": EFFORTS[option][0]},
     option=list(EFFORTS),

@@ -15,7 +15,9 @@ from jaxconform.kit.control import control
 from jaxconform.kit.processes import in_fork
 from jaxconform.kit.subcases import subcase, subcases
 
-GUIDE = stated("https://github.com/jax-ml/jax/blob/main/docs/new_docs/201/controlling-xla.md")
+GUIDE = stated(
+    "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/docs/new_docs/201/controlling-xla.md"
+)
 JIT_OPTIONS = has.api("jax.jit(compiler_options)")
 KEY = "xla_allow_excess_precision"
 
@@ -67,7 +69,12 @@ def test_an_option_has_the_same_effect_by_every_route(option, routes):
     assert got == [want, want], f"{key} gave {got} per compilation and {want} as a flag"
 
 
-@law(GUIDE, env=lambda flag: {"XLA_FLAGS": f"--{KEY}={flag}"}, flag=[False, True], slow=True)
+@law(
+    invariant("An option of one compilation is more specific than a flag, and says nothing of other flags."),
+    env=lambda flag: {"XLA_FLAGS": f"--{KEY}={flag}"},
+    flag=[False, True],
+    slow=True,
+)
 def test_options_override_only_the_flags_that_they_name(flag):
     """A per-compilation option beats `XLA_FLAGS`, and other options leave the flag in force."""
     result = lambda options: first(jax.jit(new_probe()).lower(INEXACT).compile(options)(INEXACT))

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import export
 
-from jaxconform import has, invariant, law, stated
+from jaxconform import has, law, observed, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
 from jaxconform.kit.processes import in_fork
@@ -117,7 +117,7 @@ def test_serialization_keeps_every_dtype(family):
         )
 
 
-@law(invariant("A weak type decides the dtype of later results"), needs=[SAVED], saved=[False, True])
+@law(observed("Nothing says whether an export keeps weak types."), needs=[SAVED], saved=[False, True])
 def test_an_exported_function_keeps_weak_types(saved):
     """A weakly typed result of a jit is weakly typed when its `Exported` is called."""
     jitted = jax.jit(lambda x: x * 2)

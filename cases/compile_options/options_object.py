@@ -16,7 +16,9 @@ from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
 from jaxconform.kit.subcases import subcase, subcases
 
-DOCSTRING = stated("https://github.com/jax-ml/jax/blob/main/jax/_src/compiler.py")
+DOCSTRING = stated(
+    "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/jax/_src/compiler.py"
+)
 
 UNOPTIMIZED = {"xla_backend_optimization_level": 0, "xla_llvm_disable_expensive_passes": True}
 

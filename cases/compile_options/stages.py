@@ -12,7 +12,9 @@ from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.programs import PROGRAMS, ROW
 from jaxconform.kit.subcases import subcase, subcases
 
-STAGES = stated("https://github.com/jax-ml/jax/blob/main/jax/_src/stages.py")
+STAGES = stated(
+    "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/jax/_src/stages.py"
+)
 SQUARE = np.arange(16, dtype=np.float32).reshape(4, 4)
 
 
@@ -77,7 +79,10 @@ def test_a_compiled_function_reports_the_layout_of_each_argument(unused):
         assert got == want, f"the layouts of the results have the ranks {got}"
 
 
-@law(STAGES, order=[("cpu", "cuda"), ("cuda", "cpu"), ("rocm", "cuda")])
+@law(
+    invariant("An earlier lowering must not change a later one."),
+    order=[("cpu", "cuda"), ("cuda", "cpu"), ("rocm", "cuda")],
+)
 def test_each_lowering_is_for_the_platform_that_it_names(order):
     """Lowering one trace for several platforms in turn picks each platform's own branch."""
     marks = {"cpu": 1111, "cuda": 2222, "rocm": 3333}

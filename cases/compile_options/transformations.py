@@ -12,7 +12,9 @@ from jaxconform.kit.control import control
 from jaxconform.kit.mappers import shard_map
 from jaxconform.kit.programs import ROW
 
-GUIDE = stated("https://github.com/jax-ml/jax/blob/main/docs/new_docs/201/controlling-xla.md")
+GUIDE = stated(
+    "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/docs/new_docs/201/controlling-xla.md"
+)
 JIT_OPTIONS = has.api("jax.jit(compiler_options)")
 
 # None of these stages the jit out into a larger program.
@@ -95,7 +97,11 @@ def test_options_of_a_staged_jit_apply_or_raise(outer, inline):
         assert any(map(is_strict, seen)), "the options vanished without an error"
 
 
-@law(invariant("An empty dict holds no option to refuse"), needs=[JIT_OPTIONS], inner=["none", "empty"])
+@law(
+    invariant("Only options on an inner jit are forbidden, and these have none."),
+    needs=[JIT_OPTIONS],
+    inner=["none", "empty"],
+)
 def test_a_jit_with_options_may_call_jits_without(inner):
     """The options of the outermost jit cover the jits that it calls, and do not stick to them."""
     callee = jax.jit(new_wave(), compiler_options={} if inner == "empty" else None)

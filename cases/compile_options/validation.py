@@ -10,7 +10,9 @@ from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
 from jaxconform.kit.subcases import subcases
 
-GUIDE = stated("https://github.com/jax-ml/jax/blob/main/docs/new_docs/201/controlling-xla.md")
+GUIDE = stated(
+    "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/docs/new_docs/201/controlling-xla.md"
+)
 JIT_OPTIONS = has.api("jax.jit(compiler_options)").when(route=["jit", "jit_lowered"])
 
 NOT_DICTS = {

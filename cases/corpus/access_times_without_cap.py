@@ -3,7 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "cache_keys"
-# source = "https://github.com/jax-ml/jax/blob/main/CHANGELOG.md"
+# source = "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/CHANGELOG.md"
 # ///
 """A persistent cache with no size cap writes no access times."""
 

@@ -13,8 +13,6 @@ from jaxconform.kit.keys import assert_keys, make_keys, words
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.subcases import subcase
 
-TYPED_KEYS = stated("https://docs.jax.dev/en/latest/jep/9263-typed-keys.html")
-
 COPIES = {
     "method": lambda keys: keys.copy(),
     "copy": lambda keys: copy.copy(keys),
@@ -28,7 +26,12 @@ COPIES = {
 }
 
 
-@law(TYPED_KEYS, way=COPIES, impl=["threefry2x32", "rbg", "unsafe_rbg"], full=[("way", "impl")])
+@law(
+    invariant("A copy equals its original."),
+    way=COPIES,
+    impl=["threefry2x32", "rbg", "unsafe_rbg"],
+    full=[("way", "impl")],
+)
 def test_copies_of_keys_are_the_same_keys(way, impl):
     """A copy of a key array has the same words and the same implementation."""
     keys = make_keys((2, 3), impl)
@@ -87,7 +90,7 @@ def test_one_function_serves_every_kind_of_key(mapper):
         assert_keys(f(keys), keys.dtype, words(keys) if mapper == "jit" else words(keys)[:, ::-1])
 
 
-@law(TYPED_KEYS, end=["delete", "donation"], devices=[1, 2])
+@law(invariant("A key array is an array, and ends as one does."), end=["delete", "donation"], devices=[1, 2])
 def test_keys_end_like_other_arrays(end, devices):
     """Keys that are deleted or donated say so and cannot be read, and their copy lives on."""
     split = jax.sharding.NamedSharding(auto_mesh([devices], "i"), jax.sharding.PartitionSpec("i"))

@@ -29,7 +29,9 @@ from jaxconform.kit.prng_models import (
 from jaxconform.kit.subcases import subcase, subcases
 
 DOCS = stated("https://docs.jax.dev/en/latest/jax.random.html")
-ONE_STREAM = invariant("a generator that is the same on every platform must match one fixed model")
+ONE_STREAM = invariant(
+    "A key gives one stream on every platform. A release may change it, but not in silence."
+)
 PARTITIONABLE = {"jax_threefry_partitionable": True}
 LEGACY = {"jax_threefry_partitionable": False}
 

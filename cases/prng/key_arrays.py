@@ -267,7 +267,7 @@ CARRIERS = {
 }
 
 
-@law(TYPED_KEYS, carrier=CARRIERS)
+@law(invariant("Differentiating a function leaves its primal results as they were."), carrier=CARRIERS)
 def test_keys_pass_through_differentiation(carrier):
     """Keys among the arguments and results of a differentiated function come out as they went in."""
     keys = make_keys([2], "rbg")

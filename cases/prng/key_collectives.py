@@ -3,7 +3,7 @@
 import jax
 import numpy as np
 
-from jaxconform import has, law, stated, swept
+from jaxconform import has, invariant, law, stated, swept
 from jaxconform.kit.arrays import assert_no_repeats
 from jaxconform.kit.collectives import ARITHMETIC, CALLS, COLLECTIVES, MODELS, MOVING, in_groups
 from jaxconform.kit.control import control
@@ -11,6 +11,7 @@ from jaxconform.kit.keys import assert_keys, key_impls, make_keys, words
 from jaxconform.kit.mappers import MAPPERS, NESTED_MAPPERS, member_count
 from jaxconform.kit.subcases import subcase, subcases
 
+LIKE_NUMBERS = invariant("An operation that only moves elements treats a key as it treats a number.")
 FOUNDING = stated("https://github.com/jax-ml/jax/issues/23647")
 TYPED_KEYS = stated("https://docs.jax.dev/en/latest/jep/9263-typed-keys.html")
 EXPLICIT = has.api("jax.sharding.AxisType").when(mapper="explicit_shard_map")
@@ -21,7 +22,7 @@ LIKE_ARRAYS = stated(*FOUNDING.sources, *TYPED_KEYS.sources)
 
 
 @law(
-    FOUNDING,
+    LIKE_NUMBERS,
     mapper=["pmap", "shard_map", "vmap"],
     impl=swept(key_impls()),
     devices=[1, 2, 4],
@@ -40,7 +41,7 @@ def test_all_gather_moves_keys_like_their_data(mapper, impl, devices, tiled):
 
 
 @law(
-    LIKE_ARRAYS,
+    LIKE_NUMBERS,
     collective=MOVING,
     mapper=["shard_map", "vmap"],
     needs=[SEVERAL, has.platform("gpu").when(collective="pbroadcast", mapper="shard_map")],
@@ -62,7 +63,7 @@ def test_collectives_move_keys_as_modelled(collective, mapper):
 
 
 @law(
-    LIKE_ARRAYS,
+    LIKE_NUMBERS,
     collective=["ppermute", "tiled_all_gather", "all_to_all"],
     mapper=["pmap", "unchecked_shard_map", "explicit_shard_map", "eager_shard_map", "eager_vmap"],
     impl=swept(key_impls()),
@@ -84,7 +85,7 @@ def test_every_mapper_moves_every_kind_of_key(collective, mapper, impl):
 
 
 @law(
-    LIKE_ARRAYS,
+    LIKE_NUMBERS,
     collective=["ppermute", "tiled_all_gather", "all_to_all"],
     names=[("j",), ("i", "j"), ("j", "i")],
     valid=lambda collective, names: (collective, names) != ("ppermute", ("j", "i")),
@@ -102,7 +103,7 @@ def test_keys_move_over_a_two_dimensional_mesh(collective, names):
     assert_keys(move(keys), keys.dtype, want)
 
 
-@law(LIKE_ARRAYS, collective=["tiled_all_gather", "all_to_all"], needs=[has.devices(4)])
+@law(LIKE_NUMBERS, collective=["tiled_all_gather", "all_to_all"], needs=[has.devices(4)])
 def test_keys_move_within_groups(collective):
     """With axis_index_groups, keys move within each group as their words do."""
     keys = make_keys((4, 2, 4, 2))

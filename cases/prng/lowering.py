@@ -66,7 +66,7 @@ def test_every_generator_lowers_to_portable_operations(impl, target):
 
 
 @law(
-    stated("https://docs.jax.dev/en/latest/jax.lax.html#parallel-operators"),
+    invariant("A lowering must mean what its operation means."),
     source=[0, 2],
     needs=[has.devices(3), has.platform("gpu")],
     stage="lowered",

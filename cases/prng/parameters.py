@@ -7,7 +7,7 @@ from jax import random
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
-from jaxconform import has, law, stated
+from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import make_keys
 from jaxconform.kit.meshes import explicit_mesh, set_mesh
@@ -33,10 +33,7 @@ WITH_VECTOR = {
 
 
 @law(
-    stated(
-        "https://github.com/jax-ml/jax/issues/36562",
-        "https://github.com/jax-ml/jax/commit/b05e7a6e2123f9f4f94ec1e5a79b32e0bdb42484",
-    ),
+    invariant("vmap(f) is f applied to each slice, wherever the slices lie."),
     sampler=WITH_VECTOR,
     needs=[has.api("jax.sharding.AxisType"), has.devices(2)],
     full=["sampler"],

@@ -16,6 +16,7 @@ from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
 from jaxconform.kit.shardings import reshard
 from jaxconform.kit.subcases import subcase, subcases
 
+LIKE_NUMBERS = invariant("An operation that only moves elements treats a key as it treats a number.")
 TYPED_KEYS = stated("https://docs.jax.dev/en/latest/jep/9263-typed-keys.html")
 SPECS = [("x",), (None, "y"), ("y", "x"), (("y", "x"),), ()]
 
@@ -50,7 +51,7 @@ ROUTES = {
 
 
 @law(
-    TYPED_KEYS,
+    LIKE_NUMBERS,
     route=ROUTES,
     impl=["threefry2x32", "rbg"],
     full=[("route", "impl")],
@@ -79,7 +80,7 @@ def test_placing_keys_keeps_them(route, impl):
                 )
 
 
-@law(TYPED_KEYS, route=["device_put", "in_shardings", "out_shardings"], needs=[has.devices(2)])
+@law(LIKE_NUMBERS, route=["device_put", "in_shardings", "out_shardings"], needs=[has.devices(2)])
 def test_each_key_array_of_a_tree_goes_to_its_own_place(route):
     """Key arrays of several kinds that are placed together each keep their words, and get their sharding."""
     tree = [make_keys((2, 2)), make_keys((2, 2), "rbg"), make_keys((4, 2))]
@@ -206,7 +207,7 @@ def test_an_inferred_sharding_of_keys_describes_their_shards(partitioner):
         assert_keys(shard.data, keys.dtype, want[got.sharding.devices_indices_map((2, 4))[shard.device]])
 
 
-@law(TYPED_KEYS, devices=[1, 2], needs=[has.memory_kind("pinned_host")])
+@law(LIKE_NUMBERS, devices=[1, 2], needs=[has.memory_kind("pinned_host")])
 def test_keys_go_to_the_memory_asked_for(devices):
     """Keys that are put in host memory lie there, and say so."""
     keys = make_keys([2])

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
-from jaxconform import has, law, stated
+from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import make_keys
 
@@ -28,12 +28,7 @@ HANDOVERS = {
 
 
 @law(
-    stated(
-        "https://docs.jax.dev/en/latest/jax.experimental.key_reuse.html",
-        "https://github.com/jax-ml/jax/issues/37859",
-        "https://github.com/jax-ml/jax/commit/f83175fc944238fa2dcb26359500cc92e2883f9c",
-        "https://github.com/jax-ml/jax/commit/5ac4ab76013209d714e82fdd3847c4c259bd5bc6",
-    ),
+    invariant("Moving a key draws nothing from it, so it cannot repeat a draw."),
     handover=HANDOVERS,
     needs=[has.api("jax.numpy.unstack").when(handover="unstack")],
     full=["handover"],

@@ -24,10 +24,7 @@ MODELS = {
 
 
 @law(
-    stated(
-        "https://github.com/jax-ml/jax/issues/23647",
-        "https://docs.jax.dev/en/latest/jep/9263-typed-keys.html",
-    ),
+    invariant("An operation that only moves elements treats a key as it treats a number."),
     collective=list(MOVES),
     slow=True,
     **TWO_RANKS,

@@ -8,7 +8,7 @@ import numpy as np
 from jax.experimental.serialize_executable import deserialize_and_load, serialize
 from jax.sharding import SingleDeviceSharding
 
-from jaxconform import has, law, stated
+from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, set_mesh
@@ -93,7 +93,7 @@ PLACERS = {
 
 
 @law(
-    PLACEMENT,
+    invariant("A sharding commits an array in the same way by every route."),
     placer=[*PLACERS, "current_mesh"],
     needs=[
         has.devices(2),

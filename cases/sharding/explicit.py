@@ -10,7 +10,7 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
 
-from jaxconform import has, law, stated
+from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh, typed_mesh
@@ -172,10 +172,7 @@ def test_types_predict_placement(operation):
 
 
 @law(
-    stated(
-        "https://docs.jax.dev/en/latest/parallel.html",
-        "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/docs/new_docs/301/sharding-ad.md",
-    ),
+    invariant("A cotangent has its primal's type, and vmap leaves its own dimension alone."),
     route=["reshard", "device_put"],
     dim=[0, 1],
     transform=["vjp", "vmap"],

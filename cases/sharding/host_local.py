@@ -8,7 +8,7 @@ from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
-from jaxconform import has, invariant, law, stated
+from jaxconform import has, invariant, law, observed, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
@@ -21,7 +21,6 @@ UTILS = "https://docs.jax.dev/en/latest/_autosummary/jax.experimental.multihost_
 CONVERSION = stated(
     f"{UTILS}.host_local_array_to_global_array.html", f"{UTILS}.global_array_to_host_local_array.html"
 )
-TRACEABLE = stated("https://github.com/jax-ml/jax/commit/b698390171492b0cabc2a6a794e3f7ba8c6d84cd")
 COMMIT = "https://github.com/jax-ml/jax/commit"
 SOURCES = {
     "numpy": lambda x, s: x,
@@ -51,7 +50,7 @@ def test_host_local_to_global_and_back_keeps_values(source, devices):
             assert_placed(multihost_utils.global_array_to_host_local_array(whole, s.mesh, s.spec), x, s)
 
 
-@law(invariant("A scalar is an array of rank 0."), value=["python", "numpy", "array"])
+@law(observed("Nothing says that these functions take a Python scalar."), value=["python", "numpy", "array"])
 def test_scalars_can_be_converted(value):
     """A host-local scalar of any kind becomes a replicated global one, and comes back unchanged."""
     x = {"python": 3.0, "numpy": np.float32(3), "array": jax.device_put(3.0)}[value]
@@ -81,7 +80,7 @@ TRANSFORMS = {
 
 
 @law(
-    TRACEABLE,
+    invariant("A change of placement is the identity on values, under any transformation."),
     direction=list(CONVERTERS),
     transform=list(TRANSFORMS),
     devices=[1, 2],
@@ -98,7 +97,13 @@ def test_conversion_keeps_values_under_transformations(direction, transform, dev
     np.testing.assert_array_equal(TRANSFORMS[transform](convert, x), x)
 
 
-@law(TRACEABLE, dim=[0, 1, 2], axis=[None, "b"], needs=[has.devices(4)], full=[("dim", "axis")])
+@law(
+    invariant("vmap(f) is f applied to each slice, wherever f places that slice."),
+    dim=[0, 1, 2],
+    axis=[None, "b"],
+    needs=[has.devices(4)],
+    full=[("dim", "axis")],
+)
 def test_vmap_inserts_its_dimension_into_the_global_spec(dim, axis):
     """Under `vmap`, the global array is split as its spec says, and its batch as `spmd_axis_name` says."""
     x = numbered(2, 2, 2)

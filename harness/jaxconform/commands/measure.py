@@ -17,7 +17,7 @@ from jaxconform.judge.draft import draft_overlay
 from jaxconform.judge.sightings import Sighting, Survey, survey
 from jaxconform.ledger.editing import with_ranges
 from jaxconform.ledger.entries import Entry, Ledger
-from jaxconform.ledger.files import read_entries
+from jaxconform.ledger.files import MEASURED, measured_releases, read_entries
 from jaxconform.locations import LEDGER
 from jaxconform.model import Run
 from jaxconform.releases.arguments import add_shared_arguments, prober
@@ -25,8 +25,6 @@ from jaxconform.releases.index import parse_release
 from jaxconform.report.folder import write_files
 from jaxconform.report.results_file import read_run
 from jaxconform.text import clean, first_line, plural, read_text
-
-_MEASURED = "releases.txt"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -100,7 +98,7 @@ def _unexplained(run: Run, found: Survey, out: Path) -> Iterator[str]:
 
 def main(arguments: argparse.Namespace) -> int:
     folder: Path = arguments.ledger.resolve()
-    measured = read_text(folder / _MEASURED, "the list of measured releases").split()
+    measured = measured_releases(folder)
     ledger = Ledger(entry for file in sorted(folder.glob("*.toml")) for entry in read_entries(file))
     runs = [_run(text, arguments) for text in arguments.releases]
     if len({run.release for run in runs}) < len(runs):
@@ -122,7 +120,7 @@ def main(arguments: argparse.Namespace) -> int:
         texts = {
             file.name: with_ranges(read_text(file, "the ledger"), each) for file, each in changes.items()
         }
-        write_files(folder, {**texts, _MEASURED: "\n".join([*releases, ""])})
+        write_files(folder, {**texts, MEASURED: "\n".join([*releases, ""])})
     edited = plural(sum(map(len, changes.values())), "bug")
     print(f"The ranges of {edited} {'would change' if arguments.dry_run else 'changed'}.")
     for line in left:

@@ -18,12 +18,13 @@ from jaxconform.locations import CASES, LEDGER
 from jaxconform.text import read_text
 
 Choice = TypeVar("Choice", bound=enum.StrEnum)
+MEASURED = "releases.txt"
 _PINS = ("values", "place")
 _INHERITED = ("jax", "symptom", "backends", "intermittent", *_PINS)
 _CLAUSE_KEYS = ("laws", "where", "unless", "subcases", *_INHERITED)
 _FACTS = ("harm", "project", "cause", "same_cause_as", "not_a_bug", "report", "fix")
 _ENTRY_KEYS = ("title", "upstream", "workaround", "also", *_FACTS, *_CLAUSE_KEYS)
-_CHANGE = re.compile(r"/(commit|pull)/\w+")
+_CHANGE = re.compile(r"/(commit|pull)/\w+|/CHANGELOG")
 
 
 def _checked(table: object, keys: Sequence[str]) -> dict[str, Any]:
@@ -145,3 +146,8 @@ def load_ledger(overlays: Sequence[Path] = ()) -> Ledger:
     ledger = Ledger(entry for file in (LEDGER, *overlays) for entry in read_entries(file))
     ledger.check_links()
     return ledger
+
+
+def measured_releases(folder: Path = LEDGER) -> list[str]:
+    """Those that the ranges of a ledger's folder rest on."""
+    return read_text(folder / MEASURED, "the list of measured releases").split()

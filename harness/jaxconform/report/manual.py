@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
+from packaging.version import Version
+
 from jaxconform.declare.catalog import load_catalog
 from jaxconform.declare.law import CORPUS, Law
 from jaxconform.declare.source import CaseSource
 from jaxconform.declare.unrunnable import Unrunnable
 from jaxconform.errors import InputError
-from jaxconform.ledger.entries import Ledger
+from jaxconform.ledger.entries import Entry, Harm, Ledger
+from jaxconform.ledger.files import measured_releases
 from jaxconform.report.document import prose_markdown
 from jaxconform.report.kit_reference import kit_sections
 
@@ -67,6 +70,33 @@ def _kit_page() -> str:
     return "\n".join(["# The kit", "", intro, usage, *kit_sections(), ""])
 
 
+def _headline(ledger: Ledger) -> list[str]:
+    newest = max(measured_releases(), key=Version)
+    live = [name for name, entry in ledger.entries.items() if entry.shows_on(newest)]
+    columns = [ledger.defects(ledger.entries), ledger.defects(live)]
+    columns.append([entry for entry in columns[1] if not entry.upstream])
+    rows = [
+        ["Harm", "Distinct defects", f"Showing on {newest}", "Of those, with no report found"],
+        ["---"] * 4,
+    ]
+    for harm in (*Harm, None):
+        counts = [sum(entry.harm is harm for entry in column) for column in columns]
+        if harm or any(counts):
+            rows.append([harm or "not rated", *map(str, counts)])
+    rows.append(["**all**", *(f"**{len(column)}**" for column in columns)])
+    return ["", *(f"| {' | '.join(row)} |" for row in rows)]
+
+
+def _remarks(entry: Entry) -> str:
+    remarks = {"Not a bug": entry.not_a_bug, "Counted under": entry.same_cause_as, "Cause": entry.cause}
+    return "".join(f"<br>{label}: {prose_markdown(text)}" for label, text in remarks.items() if text)
+
+
+def _upstream(entry: Entry) -> str:
+    links = {"report": entry.report, "fix": entry.fix}
+    return ", ".join(f"{label} {_link(url)}" for label, url in links.items() if url) or "no report found"
+
+
 def _bugs_page(catalog: Mapping[str, CaseSource], ledger: Ledger) -> str:
     rows = defaultdict(list)
     for name, entry in sorted(ledger.entries.items()):
@@ -75,18 +105,20 @@ def _bugs_page(catalog: Mapping[str, CaseSource], ledger: Ledger) -> str:
         shown = f"[{name}](../cases/{script}.py)" if script in catalog else name
         rows[area].append(
             [
-                f"{shown}: {prose_markdown(entry.title)}",
-                _link(entry.upstream) if entry.upstream else "no report found",
+                f"{shown}: {prose_markdown(entry.title)}{_remarks(entry)}",
+                "" if entry.not_a_bug else ", ".join(filter(None, [entry.harm, entry.project])),
+                _upstream(entry),
                 ", ".join(f"`{each}`" for each in entry.ranges(script)) or "all",
                 prose_markdown(entry.workaround or ""),
             ]
         )
-    intro = f"{_GENERATED} from the {len(ledger.entries)} entries of [the ledger](ledger.md)."
-    ranges = (
-        "A name links to its script. The ends of a range are measured; not every release between them is."
-    )
-    headings = ["Bug", "Upstream", "Releases", "Workaround"]
-    return "\n".join(["# The bugs", "", intro, ranges, *_tables(rows, headings), ""])
+    intro = [
+        f"{_GENERATED} from the {len(ledger.entries)} entries of [the ledger](ledger.md).",
+        "Entries that share a cause count once, and what is deliberate or an opinion does not count.",
+        "Harms, projects and causes are model-labelled. A name links to its script.",
+    ]
+    headings = ["Bug", "Harm, project", "Upstream", "Releases", "Workaround"]
+    return "\n".join(["# The bugs", "", *intro, *_headline(ledger), *_tables(rows, headings), ""])
 
 
 def pages(ledger: Ledger) -> dict[str, str]:

@@ -38,6 +38,14 @@ def _tally(outcomes: Iterable[Outcome]) -> str:
     return ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome]) or "none"
 
 
+def _bugs_seen(run: Run, bugs: set[str]) -> str:
+    """As in the ledger's headline, a shared cause counts once, and an opinion does not."""
+    facts = {name: run.bugs.get(name, {}) for name in bugs}
+    defects = {each.get("same_cause_as") or name for name, each in facts.items() if not each.get("not_a_bug")}
+    entries = f", in {len(bugs)} entries of the ledger" if len(bugs) != len(defects) else ""
+    return f"{plural(len(defects), 'known bug')} seen{entries}"
+
+
 def _facts(run: Run) -> list[str]:
     by_law = defaultdict(set)
     for result in run.cases:
@@ -56,7 +64,7 @@ def _facts(run: Run) -> list[str]:
         *([f"Shard {run.shard['index']} of {run.shard['total']}"] if run.shard else []),
         f"{plural(len(laws), 'law')}: {_tally(laws)}",
         f"{plural(len(scripts), 'corpus script')}: {_tally(scripts)}",
-        f"{plural(len(bugs), 'known bug')} seen",
+        _bugs_seen(run, bugs),
         f"{plural(len(run.cases), 'case')}: {_tally(result.outcome for result in run.cases)}",
     ]
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from jaxconform.execute.backends import Discovery
 from jaxconform.execute.environment import OWN_VARIABLES
+from jaxconform.ledger.entries import Entry
 from jaxconform.locations import CASES, INSTALLED
 from jaxconform.model import NOT_RUN, NOTHING_EXECUTED, Outcome, Result, Run
 from jaxconform.pipeline.setup import Setup
@@ -33,6 +34,15 @@ def describe_environment(discovery: Discovery, env: dict[str, str]) -> dict[str,
         "unavailable": {name: redact(why, env) for name, why in discovery.unavailable.items()},
         "variables": variables,
         **({"changed": discovery.changed} if discovery.changed else {}),
+    }
+
+
+def _describe_bug(bug: Entry) -> dict[str, str | None]:
+    links = {"same_cause_as": bug.same_cause_as, "not_a_bug": bug.not_a_bug}
+    return {
+        "title": bug.title,
+        "upstream": bug.upstream,
+        **{key: text for key, text in links.items() if text},
     }
 
 
@@ -110,7 +120,7 @@ class Record:
             started=self._started,
             seconds=round(time.monotonic() - self._clock, 1),
             laws=self._laws,
-            bugs={bug.name: {"title": bug.title, "upstream": bug.upstream} for bug in bugs},
+            bugs={bug.name: _describe_bug(bug) for bug in bugs},
         )
 
     def _shard(self) -> dict[str, Any] | None:
