@@ -112,7 +112,8 @@ def test_a_file_of_the_ledger_is_sorted_and_repeats_nothing(file):
             continue
         assert read_script(script).area == file.stem, f"{name} belongs to another area"
         assert "upstream" not in table, f"give the URL of {name} as the source of its script"
-        assert {"laws": [f"corpus/{name}"]} not in table.get("also", []), f"{name} implies its script"
+        own = [block for block in table.get("also", []) if f"corpus/{name}" in block["laws"]]
+        assert own != [{"laws": [f"corpus/{name}"]}], f"{name} implies its script"
 
 
 def test_no_two_files_of_the_ledger_share_a_name():

@@ -19,6 +19,7 @@ from jaxconform.declare.catalog import load_file
 from jaxconform.declare.corpus import CANNOT_TELL as CANNOT_TELL
 from jaxconform.declare.corpus import run_as_main
 from jaxconform.declare.has import first_lack
+from jaxconform.declare.law_file import deprecations_allowed
 from jaxconform.declare.source import CaseSource
 from jaxconform.kit.control import ControlFailed
 from jaxconform.model import Attempt, Case, FailureKind, Isolation, Status, Subcase
@@ -36,7 +37,8 @@ def prepare(case: Case) -> None:
 
 
 def lack(case: Case) -> Attempt | None:
-    reason = first_lack(load_file(case.file)[case.law].needs, case.params, case.backend)
+    with deprecations_allowed(case.file):
+        reason = first_lack(load_file(case.file)[case.law].needs, case.params, case.backend)
     return Attempt(Status.UNSUPPORTED, clean(reason)) if reason else None
 
 
@@ -88,7 +90,7 @@ def run_text(script: str) -> Attempt:
 
 def _run(source: CaseSource, case: Case) -> Attempt:
     with _configured(source.options(case.params)):
-        with failures_in_threads_raised():
+        with deprecations_allowed(case.file), failures_in_threads_raised():
             ending = source.run(case)
         if ending.cannot_tell:
             return Attempt(Status.UNSUPPORTED)

@@ -78,6 +78,8 @@ def _new_ranges(entry: Entry, releases: list[str], surveys: list[Survey], left: 
         new = ranges_for(clause, releases, seen) if set(seen.values()) - {Sighting.BLIND} else old
         if mixed := [release for release, sighting in seen.items() if sighting is Sighting.MIXED]:
             left.append(f"{place} shows at only some of its points on {', '.join(mixed)}; split its `where`")
+        if new == [] and old == [f">={releases[0]}"]:
+            new = old
         if new is None:
             left.append(f"{place} shows on no release; take it out")
         elif new != old:

@@ -1,6 +1,7 @@
 """Importing a file of laws, and accounting for all in it that looks like one."""
 
 import ast
+import contextlib
 import dataclasses
 import hashlib
 import importlib.util
@@ -52,16 +53,20 @@ def apparent_names(path: Path) -> list[str]:
     return list(dict.fromkeys([*_TEST.findall(text), *(match[1] for match in decorated if match)]))
 
 
+def deprecations_allowed(file: Path) -> contextlib.AbstractContextManager[object]:
+    """The built-in laws test a name for as long as a release has it, whatever PYTHONWARNINGS says."""
+    if sys.warnoptions and file.is_relative_to(CASES):
+        return warnings.catch_warnings(action="ignore", category=DeprecationWarning)
+    return contextlib.nullcontext()
+
+
 def _execute(path: Path) -> ModuleType:
     # Nothing imports a law file by name, so a user's own `cases` package cannot get in the way.
     name = f"jaxconform_laws_{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}"
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None and spec.loader is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    with warnings.catch_warnings():
-        if path.is_relative_to(CASES):
-            # The suite tests a name for as long as a release has it, deprecated or not.
-            warnings.simplefilter("ignore", DeprecationWarning)
+    with deprecations_allowed(path):
         spec.loader.exec_module(module)
     return module
 

@@ -6,7 +6,8 @@ from typing import Any
 from jaxconform.errors import InputError
 from jaxconform.ledger.entries import Entry
 
-_EVERY_RELEASE = ">=0"
+_EVERY_RELEASE = ">=0.4.31"
+"""For a block that must not inherit its entry's range. The harness runs on no older JAX."""
 
 
 def _texts(value: Any) -> list[str]:

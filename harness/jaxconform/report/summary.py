@@ -42,7 +42,7 @@ def _bugs_seen(run: Run, bugs: set[str]) -> str:
     """As in the ledger's headline, a shared cause counts once, and an opinion does not."""
     facts = {name: run.bugs.get(name, {}) for name in bugs}
     defects = {each.get("same_cause_as") or name for name, each in facts.items() if not each.get("not_a_bug")}
-    entries = f", in {len(bugs)} entries of the ledger" if len(bugs) != len(defects) else ""
+    entries = f", under {plural(len(bugs), 'name')}" if len(bugs) != len(defects) else ""
     return f"{plural(len(defects), 'known bug')} seen{entries}"
 
 
