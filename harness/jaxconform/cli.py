@@ -14,6 +14,7 @@ from jaxconform.version import VERSION, installed
 COMMANDS = {
     "run": "run the suite; takes pytest's arguments",
     "explain": "name the known bugs that fit an error message or a log",
+    "audit": "check the functions that your own script jits",
     "repro": "turn a failing case into a script and a bug report",
     "compare": "list what changed between two runs",
     "report": "join shards, releases and backends into one page",
@@ -39,11 +40,14 @@ def _dispatch(command: str, arguments: Sequence[str]) -> int:
         return int(module.run(arguments))
     parser = argparse.ArgumentParser(f"jaxconform {command}", description=module.__doc__, allow_abbrev=False)
     module.add_arguments(parser)
+    passed_on: Sequence[str] = ()
+    if parser.get_default("passed_on") is not None and "--" in arguments:
+        arguments, passed_on = arguments[: arguments.index("--")], arguments[arguments.index("--") + 1 :]
     # Commands that run cases pass the flags that they do not know on to the suite.
     parsed, flags = parser.parse_known_args(arguments)
     if flags and "flags" not in parsed:
         parser.error(f"unrecognized arguments: {' '.join(flags)}")
-    parsed.flags = flags
+    parsed.flags, parsed.passed_on = flags, passed_on
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     return int(module.main(parsed))
 

@@ -70,3 +70,11 @@ def failures_in(log: str) -> list[Failure]:
         if len(found) >= FAILURE_LIMIT:
             break
     return list(found.values()) or [Failure("\n".join(lines[-_CONTEXT_LINES:])[-_MESSAGE_LIMIT:])]
+
+
+def telling_line(output: str) -> str:
+    """JAX ends its tracebacks with a line of boilerplate, so an exception's own line is preferred."""
+    lines = [line for line in output.split("\n") if line.strip()]
+    errors = [line for line in lines if line.partition(":")[0].endswith(("Error", "Exception", "ERROR"))]
+    fatal = [line for line in lines if "Check failed" in line]
+    return (errors or fatal or lines or [""])[-1]
