@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import venv
 import zipfile
 
 import pytest
@@ -13,7 +14,7 @@ from driver import COMMAND, assert_refused, environment, jaxconform, wait_until
 from jaxconform.errors import InputError
 from jaxconform.releases.bisection import bisect
 from jaxconform.releases.environments import Environments
-from jaxconform.releases.index import index_url, list_releases
+from jaxconform.releases.index import index_for_uv, index_url, list_releases
 from jaxconform.releases.targets import Answer, Finding
 
 OFFERED = ["0.9.0", "0.9.0.1", "0.9.1", "0.9.2", "0.10.0", "0.10.1"]
@@ -59,7 +60,8 @@ def offline(tmp_path):
     return {**variables, "XDG_CACHE_HOME": str(tmp_path / "cache"), "UV_CACHE_DIR": str(tmp_path / "uv")}
 
 
-def test_releases_come_from_the_index_in_version_order(offline):
+def test_releases_come_from_the_index_in_version_order(offline, monkeypatch):
+    monkeypatch.setattr(os, "environ", {**os.environ, **offline})
     assert list_releases(index_url(offline)) == list(map(Version, OFFERED))
 
 
@@ -69,6 +71,64 @@ def test_pips_configuration_names_the_index(tmp_path, monkeypatch):
     environ = {"PIP_CONFIG_FILE": str(tmp_path / "pip.conf"), "XDG_CONFIG_HOME": str(tmp_path)}
     assert index_url(environ) == "https://index.invalid/simple"
     assert index_url({**environ, "PIP_INDEX_URL": "other"}) == "other"
+
+
+def test_uvs_own_configuration_is_left_to_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.toml").write_text('[[index]]\nname = "mirror"\nurl = "https://uv.invalid/simple"\n')
+    (tmp_path / "pip.conf").write_text("[global]\nindex_url = https://pip.invalid/simple\n")
+    environ = {"PIP_CONFIG_FILE": str(tmp_path / "pip.conf"), "XDG_CONFIG_HOME": str(tmp_path)}
+    assert index_for_uv(environ) == "https://pip.invalid/simple"
+    assert index_for_uv({**environ, "UV_CONFIG_FILE": "mine.toml"}) == ""
+    assert index_for_uv({**environ, "UV_INDEX": "https://uv.invalid/simple"}) == ""
+
+
+def test_bisect_goes_through_nightlies(tmp_path, offline):
+    for day in range(1, 5):
+        add_wheel(tmp_path / "nightly", "jax", f"0.10.0.dev2026010{day}", f"__version__ = '0.{7 + day}'")
+    flags = ["--good=0.9.2", "--bad=0.10.0.dev20260104", f"--nightly_index={(tmp_path / 'nightly').as_uri()}"]
+    (tmp_path / "script.py").write_text("import jax\nassert jax.__version__ not in ('0.10', '0.11')")
+    done = jaxconform("bisect", "script.py", *flags, cwd=tmp_path, **offline)
+    assert "Last good release: 0.10.0.dev20260102. First bad release: 0.10.0.dev20260103." in done.stdout
+    assert "3 releases to go; about 2 steps left" in done.stderr and " MB." in done.stderr
+
+
+def own_environment(folder, release, jax, jaxlib):
+    venv.create(folder, symlinks=True)
+    [packages] = folder.glob("lib/*/site-packages")
+    (packages / "jax.py").write_text(f"__version__ = {release!r}\n{jax}")
+    (packages / "jaxlib.py").write_text(jaxlib)
+    return folder
+
+
+@pytest.mark.parametrize("at_fault", ["jax", "jaxlib"])
+def test_bisect_tells_jax_from_jaxlib_and_names_the_commit(tmp_path, offline, at_fault):
+    """The sixth of nine commits is at fault, if any is, and the fourth cannot be imported."""
+    clone = tmp_path / "clone"
+    (clone / "jax").mkdir(parents=True)
+    git = ["git", "-C", clone, "-c", "user.name=n", "-c", "user.email=n@example.org"]
+    subprocess.run([*git, "init", "-q"], check=True)
+    for number in range(9):
+        code = "raise ImportError" if number == 4 else f"BROKEN = {at_fault == 'jax' and number >= 6}"
+        (clone / "jax/__init__.py").write_text(code)
+        (clone / "jax/version.py").write_text(f"# {number}")
+        subprocess.run([*git, "add", "."], check=True)
+        subprocess.run([*git, "commit", "-qm", f"Change {number}"], check=True)
+    subprocess.run([*git, "tag", "jax-v0.9.2", "HEAD~8"], check=True)
+    subprocess.run([*git, "tag", "jax-v0.10.0"], check=True)
+    good = own_environment(tmp_path / "good", "0.9.2", "BROKEN = False", "BROKEN = False")
+    broken = {name: f"BROKEN = {name == at_fault}" for name in ("jax", "jaxlib")}
+    bad = own_environment(tmp_path / "bad", "0.10.0", **broken)
+    failure = "raise ValueError('No replication rule for pmax')"
+    (tmp_path / "script.py").write_text(f"import jax, jaxlib\nif jax.BROKEN or jaxlib.BROKEN: {failure}")
+    flags = [f"--good={good}", f"--bad={bad}", "--repo=clone"]
+    done = jaxconform("bisect", "script.py", *flags, cwd=tmp_path, **offline)
+    assert done.returncode == 0 and f"The change is in {at_fault}," in done.stdout, done.stdout + done.stderr
+    assert done.stdout.endswith(" Change 6\n") == (at_fault == "jax")
+    assert "It looks like pmax_shard_map." in done.stdout and "building" not in done.stderr
+    assert not subprocess.run([*git, "status", "--porcelain"], capture_output=True).stdout
+    refused = jaxconform("bisect", "script.py", *flags, "--repo=good", cwd=tmp_path, **offline)
+    assert_refused(refused.returncode, refused.stderr, "not a clone of JAX")
 
 
 @pytest.mark.parametrize("finds_fix", [False, True])

@@ -3,15 +3,17 @@
 import argparse
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from packaging.version import Version
 
 from jaxconform.errors import InputError
 from jaxconform.flags import parse_settings
-from jaxconform.releases.environments import Environments, default_cache
-from jaxconform.releases.index import index_url
+from jaxconform.ledger.files import load_ledger
+from jaxconform.locations import overlays_beside
+from jaxconform.releases.environments import default_cache
+from jaxconform.releases.interpreters import Interpreters
 from jaxconform.releases.targets import Finding, Target
 
 
@@ -25,31 +27,44 @@ def add_shared_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="REQUIREMENT",
         help="another package for each environment; {release} stands for JAX's version",
     )
+    parser.add_argument("--nightly_index", metavar="URL", help="also take nightly versions, from this index")
     parser.add_argument("--laws", type=Path, action="append", default=[], help="a folder of your own laws")
     parser.set_defaults(flags=[])
 
 
-def prober(
-    arguments: argparse.Namespace, out: Path, pytest_arguments: Sequence[str] = ()
-) -> Callable[[Version], Finding]:
-    """A function that runs the target on a release, shows the answer, and leaves reports under `out`."""
-    timeout = parse_settings(arguments.flags, os.environ).timeout
-    for folder in arguments.laws:
-        if not folder.exists():
-            raise InputError(f"there is no file or folder {folder}")
-    target = Target(
-        arguments.target, [*pytest_arguments, *map(str, arguments.laws), *arguments.flags], timeout
-    )
-    environments = Environments(arguments.cache_dir, index_url(os.environ), arguments.extras, _progress)
+class Prober:
+    """Runs the target on a release, shows the answer, and leaves reports under `out`."""
 
-    def probe(release: Version) -> Finding:
-        _progress(f"{release}: running")
-        finding = target.probe(release, environments, out.absolute() / str(release))
+    def __init__(self, arguments: argparse.Namespace, out: Path, pytest_arguments: Sequence[str]) -> None:
+        flags = [*(f"--known={file}" for file in overlays_beside(arguments.laws)), *arguments.flags]
+        settings = parse_settings(flags, os.environ)
+        for folder in arguments.laws:
+            if not folder.exists():
+                raise InputError(f"there is no file or folder {folder}")
+        self.ledger = load_ledger(settings.overlays)
+        given = [*pytest_arguments, *map(str, arguments.laws), *flags]
+        self._target = Target(arguments.target, given, settings.timeout, self.ledger)
+        self._out = out.absolute()
+        nightly_index = vars(arguments).get("nightly_index")
+        self.interpreters = Interpreters(arguments.cache_dir, arguments.extras, nightly_index, progress)
+        self.findings: dict[Version, Finding] = {}
+
+    def __call__(self, release: Version) -> Finding:
+        progress(f"{release}: running")
+        finding = self.findings[release] = self._target.probe(release, self.interpreters, self._out / str(release))
         print(f"{release}: {finding}", flush=True)
         return finding
 
-    return probe
+    def with_package(self, folder: Path, name: str, release: Version) -> Finding:
+        """The jax in `folder` takes the place of the release's own."""
+        finding = self._target.probe(release, self.interpreters, self._out / "commit", folder)
+        print(f"{name} with the jaxlib of {release}: {finding}", flush=True)
+        return finding
 
 
-def _progress(step: str) -> None:
+def prober(arguments: argparse.Namespace, out: Path, pytest_arguments: Sequence[str] = ()) -> Prober:
+    return Prober(arguments, out, pytest_arguments)
+
+
+def progress(step: str) -> None:
     print(step, file=sys.stderr, flush=True)

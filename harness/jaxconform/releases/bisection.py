@@ -7,6 +7,7 @@ from packaging.version import Version
 
 from jaxconform.errors import InputError
 from jaxconform.releases.targets import Answer, Finding
+from jaxconform.text import plural
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Boundary:
     @property
     def link(self) -> str:
         old, new = sorted((self.good, self.bad))
-        return f"https://github.com/jax-ml/jax/compare/jax-v{old}...jax-v{new}"
+        return f"https://github.com/jax-ml/jax/compare/jax-v{old.public}...jax-v{new.public}"
 
     def __str__(self) -> str:
         if self.good < self.bad:
@@ -27,8 +28,13 @@ class Boundary:
         return f"Last bad release: {self.bad}. First good release: {self.good}."
 
 
+def steps_left(candidates: int) -> str:
+    return f"about {plural(candidates.bit_length(), 'step')} left"
+
+
 def bisect(
-    releases: Sequence[Version], good: Version, bad: Version, probe: Callable[[Version], Finding]
+    releases: Sequence[Version], good: Version, bad: Version, probe: Callable[[Version], Finding],
+    progress: Callable[[str], None] = lambda _: None,
 ) -> Boundary:
     for flag, release, wanted in (("--good", good, Answer.GOOD), ("--bad", bad, Answer.BAD)):
         if (finding := probe(release)).answer is not wanted:
@@ -39,6 +45,7 @@ def bisect(
 
     undecided = set()
     while candidates := [each for each in between() if each not in undecided]:
+        progress(f"{plural(len(candidates), 'release')} to go; {steps_left(len(candidates))}")
         middle = candidates[len(candidates) // 2]
         match probe(middle).answer:
             case Answer.GOOD:

@@ -1,11 +1,9 @@
 """A cached virtual environment for each release, built by uv."""
 
 import hashlib
-import importlib.util
 import os
 import shutil
 import subprocess
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
@@ -14,6 +12,7 @@ from packaging.version import Version
 
 from jaxconform.errors import InputError
 from jaxconform.privacy import anonymize
+from jaxconform.releases.index import find_uv, uv_environment
 from jaxconform.text import first_line
 
 _HARNESS_NEEDS = ("absl-py", "filelock", "flatbuffers", "packaging", "pytest>=8.2", "pytest-xdist>=3.6")
@@ -36,15 +35,10 @@ def requirements(release: Version) -> list[str]:
     return [f"jax=={release}", f"jaxlib<={release}", numpy]
 
 
-def _find_uv() -> list[str]:
-    if importlib.util.find_spec("uv"):
-        return [sys.executable, "-m", "uv"]
-    if program := shutil.which("uv"):
-        return [program]
-    raise InputError(
-        "this command needs uv to build environments. "
-        "Get it with: pip install 'jaxconform[sweep]', or pip install uv"
-    )
+def megabytes(folder: Path) -> int:
+    """uv links the files that environments share, so each is counted once."""
+    found = (path.lstat() for path in folder.rglob("*"))
+    return sum({each.st_ino: each.st_size for each in found}.values()) >> 20
 
 
 def _pythons() -> Iterator[str]:
@@ -56,14 +50,14 @@ def _pythons() -> Iterator[str]:
 
 class Environments:
     def __init__(
-        self, cache: Path, index: str, extras: Sequence[str], progress: Callable[[str], None]
+        self, cache: Path, index: str, extras: Sequence[str], progress: Callable[[str], None], nightly_index: str | None = None
     ) -> None:
-        self._uv = _find_uv()
+        """An empty `index` leaves the choice to uv's own configuration."""
+        self._uv = find_uv()
         self._cache = cache.absolute()
         self._extras = extras
         self._progress = progress
-        self._env = {**os.environ, "UV_DEFAULT_INDEX": index, "UV_COMPILE_BYTECODE": "1"}
-        self._env.pop("UV_INDEX_URL", None)
+        self._env = {**uv_environment(index, nightly_index), "UV_COMPILE_BYTECODE": "1"}
         try:
             self._cache.mkdir(parents=True, exist_ok=True)
         except OSError as error:
@@ -77,7 +71,7 @@ class Environments:
         with FileLock(f"{folder}.lock"):
             # The mark is written last, so what an interruption leaves is built again, not used.
             if not ((folder / _FINISHED).exists() and python.exists()):
-                self._progress(f"{release}: building an environment")
+                self._progress(f"{release}: building an environment in {self._cache}")
                 try:
                     self._build(folder, packages)
                 except BaseException:

@@ -1,102 +1,114 @@
-"""The releases of JAX that the user's package index offers."""
+"""The releases of JAX on the user's package index. uv and pip read their own configuration, and are asked."""
 
-import base64
-import configparser
+import ast
+import importlib.util
+import os
 import re
+import shutil
+import subprocess
 import sys
-import tomllib
-import urllib.request
-from collections.abc import Iterator, Mapping
-from html.parser import HTMLParser
-from http.client import HTTPException
-from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from collections.abc import Mapping, Sequence
 
 from packaging.version import InvalidVersion, Version
 
 from jaxconform.errors import InputError
+from jaxconform.privacy import anonymize
+from jaxconform.text import first_line
 
 PYPI = "https://pypi.org/simple"
+_RESOLVE = ("pip", "compile", "-", "--quiet", "--no-deps", "--no-header", "--no-annotate")
 
 
-def _from_uv_files(config_home: Path) -> Iterator[str | None]:
-    projects = (
-        folder / name
-        for folder in (Path.cwd(), *Path.cwd().parents)
-        for name in ("uv.toml", "pyproject.toml")
+def _tool(name: str) -> list[str] | None:
+    if importlib.util.find_spec(name):
+        return [sys.executable, "-m", name]
+    program = shutil.which(name)
+    return [program] if program else None
+
+
+def find_uv() -> list[str]:
+    if command := _tool("uv"):
+        return command
+    raise InputError(
+        "this command needs uv to build environments. "
+        "Get it with: pip install 'jaxconform[sweep]', or pip install uv"
     )
-    for path in (*projects, config_home / "uv/uv.toml", Path("/etc/uv/uv.toml")):
-        try:
-            table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        except (OSError, ValueError):
-            continue
-        table = table if path.name == "uv.toml" else table.get("tool", {}).get("uv", {})
-        yield from (index.get("url") for index in table.get("index", []) if index.get("default"))
-        yield table.get("pip", {}).get("index-url") or table.get("index-url")
 
 
-def _from_pip_files(config_home: Path, environ: Mapping[str, str]) -> str | None:
-    parser = configparser.RawConfigParser()
-    paths: list[str | Path] = [
-        "/etc/pip.conf",
-        Path.home() / ".pip/pip.conf",
-        config_home / "pip/pip.conf",
-        Path(sys.prefix, "pip.conf"),
-    ]
-    try:
-        parser.read([*paths, environ.get("PIP_CONFIG_FILE", "")], encoding="utf-8-sig")
-    except (configparser.Error, UnicodeError) as error:
-        raise InputError(f"pip's configuration cannot be read: {error}") from None
-    return parser.get("install", "index-url", fallback=None) or parser.get(
-        "global", "index-url", fallback=None
-    )
+def _ask(command: Sequence[str], environ: Mapping[str, str], text: str = "") -> subprocess.CompletedProcess[str]:
+    return subprocess.run(command, input=text, env=environ, capture_output=True, text=True, errors="replace")
+
+
+def _complaint(done: subprocess.CompletedProcess[str]) -> str:
+    return anonymize(re.sub(r"(?<=://)[^/\s@]+@", "", first_line(done.stderr or done.stdout, 400)), os.environ)
+
+
+def _uvs_indexes(environ: Mapping[str, str]) -> list[str]:
+    """Its default one first."""
+    done = _ask([*find_uv(), *_RESOLVE, "--emit-index-url"], environ)
+    if done.returncode:
+        raise InputError(f"uv cannot read its configuration: {_complaint(done)}")
+    return re.findall(r"^--(?:extra-)?index-url (\S+)", done.stdout, re.MULTILINE)
+
+
+def _pips_index(environ: Mapping[str, str]) -> str | None:
+    if (pip := _tool("pip")) is None:
+        return environ.get("PIP_INDEX_URL")
+    done = _ask([*pip, "config", "list"], environ)
+    if done.returncode:
+        raise InputError(f"pip cannot read its configuration: {_complaint(done)}")
+    values = dict(re.findall(r"^(\S+)\.index-url=(.*)$", done.stdout, re.MULTILINE))
+    named = (ast.literal_eval(values[section]) for section in (":env:", "install", "global") if section in values)
+    return next(named, None)
+
+
+def index_for_uv(environ: Mapping[str, str]) -> str:
+    """The mirror that only pip was told of, which uv has to be given. It is empty if uv needs no help."""
+    return (_pips_index(environ) or "") if _uvs_indexes(environ) == [PYPI] else ""
 
 
 def index_url(environ: Mapping[str, str]) -> str:
-    """Variables beat files, and uv's settings beat pip's."""
-    config_home = Path(environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    variables = map(environ.get, ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"))
-    named = next(filter(None, (*variables, *_from_uv_files(config_home))), None)
-    return named or _from_pip_files(config_home, environ) or PYPI
+    return index_for_uv(environ) or next(iter(_uvs_indexes(environ)), PYPI)
 
 
-class _Listing(HTMLParser):
-    """Reads a project's page in the simple repository format."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.releases: set[Version] = set()
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        found = dict(attrs)
-        name = unquote(urlsplit(found.get("href") or "").path).rpartition("/")[2]
-        match = re.fullmatch(r"jax-([^-]+?)(-.*\.whl|\.tar\.gz)", name)
-        if tag == "a" and match and "data-yanked" not in found:
-            try:
-                self.releases.add(Version(match[1]))
-            except InvalidVersion:
-                return
+def uv_environment(index: str, nightly_index: str | None = None) -> dict[str, str]:
+    env = dict(os.environ)
+    if index:
+        env["UV_DEFAULT_INDEX"] = index
+        env.pop("UV_INDEX_URL", None)
+    if nightly_index:
+        env["UV_INDEX"] = f"{nightly_index} {env.get('UV_INDEX', '')}".strip()
+        # uv would otherwise take JAX from the first index alone, and so miss the releases.
+        env["UV_INDEX_STRATEGY"] = "unsafe-best-match"
+    return env
 
 
-def list_releases(url: str) -> list[Version]:
-    """Oldest first, without yanked releases and pre-releases."""
-    parts = urlsplit(url if "://" in url else Path(url).absolute().as_uri())
-    login, _, host = parts.netloc.rpartition("@")
-    leaf = "index.html" if parts.scheme == "file" else ""
-    page = f"{parts.scheme}://{host}{parts.path.rstrip('/')}/jax/{leaf}"
-    request = urllib.request.Request(page, headers={"Accept": "text/html"})
-    if login:
-        token = base64.b64encode(unquote(login if ":" in login else f"{login}:").encode()).decode()
-        request.add_unredirected_header("Authorization", f"Basic {token}")
-    listing = _Listing()
-    try:
-        with urllib.request.urlopen(request, timeout=60) as response:
-            listing.feed(response.read().decode(errors="replace"))
-    except (OSError, HTTPException, ValueError) as error:
-        raise InputError(f"cannot list the releases of JAX at {page}: {error}") from None
-    if not listing.releases:
-        raise InputError(f"the package index lists no release of JAX at {page}")
-    return sorted(release for release in listing.releases if not release.is_prerelease)
+def list_releases(
+    url: str, low: Version | None = None, high: Version | None = None, nightly_index: str | None = None
+) -> list[Version]:
+    """Oldest first, from `low` to `high`, with none that is yanked. An empty `url` leaves the index to uv.
+
+    uv lists nothing, so it is asked for the newest release, and then for the newest but those.
+    """
+    env = uv_environment(url, nightly_index)
+    policy = "allow" if nightly_index else "disallow"
+    # No release has an upper bound on Python, so a late one admits them all.
+    command = [*find_uv(), *_RESOLVE, "--python-version=3.14", f"--prerelease={policy}"]
+    bounds = [f"{sign}{bound}" for sign, bound in ((">=", low), ("<=", high)) if bound]
+    found: list[Version] = []
+    while True:
+        # "<0.9.1" would also leave out the nightlies before 0.9.1.
+        below = [f"<={found[-1]}", f"!={found[-1]}"] if found else []
+        done = _ask(command, env, f"jax{','.join([*bounds, *below])}")
+        match = re.search(r"^jax==(\S+)", done.stdout, re.MULTILINE)
+        if match is None or Version(match[1]) in found:
+            break
+        found.append(Version(match[1]))
+    if done.returncode and "No solution found" not in done.stderr:
+        raise InputError(f"uv cannot list the releases of JAX: {_complaint(done)}")
+    if not found and not bounds:
+        raise InputError(f"the package index lists no release of JAX: {_complaint(done)}")
+    return sorted(found)
 
 
 def parse_release(text: str) -> Version:

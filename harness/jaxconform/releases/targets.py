@@ -1,31 +1,33 @@
 """Running a case, a script or the whole suite with one release's interpreter."""
 
-import contextlib
 import enum
 import os
 import re
-import signal
-import subprocess
 import tempfile
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from packaging.version import Version
 
 from jaxconform.errors import InputError
+from jaxconform.execute.commands import run_command
+from jaxconform.explain.logs import telling_line
+from jaxconform.explain.matching import looks_like
 from jaxconform.ids import is_id, label
+from jaxconform.judge.symptom import signature
+from jaxconform.ledger.entries import Ledger
 from jaxconform.locations import PACKAGE
 from jaxconform.model import Outcome, Result, Run
 from jaxconform.privacy import redact
-from jaxconform.releases.environments import CannotInstall, Environments
+from jaxconform.releases.environments import CannotInstall
+from jaxconform.report.bugs import script_of
 from jaxconform.report.folder import write_reports
 from jaxconform.report.results_file import read_run
-from jaxconform.text import first_line, read_ends
+from jaxconform.text import clean, first_line
 
 _CANNOT_TELL = (77, 125)
-_GRACE_SECONDS = 15
 
 
 class Answer(enum.StrEnum):
@@ -39,101 +41,99 @@ class Finding:
     answer: Answer
     reason: str = ""
     run: Run | None = None
+    symptom: str = ""
+    """Equal for two failures of the same kind."""
+    likeness: str = ""
+    """A sentence that names the known bugs that it looks like."""
 
     def __str__(self) -> str:
-        return f"{self.answer} ({first_line(self.reason)})" if self.reason else self.answer
+        text = f"{self.answer} ({first_line(self.reason)})" if self.reason else self.answer
+        return f"{text} {self.likeness}".rstrip()
 
 
-def _call(command: Sequence[str], env: Mapping[str, str], timeout: float | None) -> tuple[int | None, str]:
-    """The exit code, or None after a timeout, and the output. Nothing that the command started survives."""
-    with tempfile.NamedTemporaryFile() as log:
-        process = subprocess.Popen(
-            command, env=env, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
-        )
-        code = None
-        try:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                code = process.wait(timeout)
-        except KeyboardInterrupt:
-            process.terminate()
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                process.wait(_GRACE_SECONDS)
-            raise
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-        return code, read_ends(Path(log.name))
-
-
-def _telling_line(output: str) -> str:
-    """JAX ends its tracebacks with a line of boilerplate, so an exception's own line is preferred."""
-    lines = [line for line in output.split("\n") if line.strip()]
-    errors = [line for line in lines if line.partition(":")[0].endswith(("Error", "Exception", "ERROR"))]
-    return (errors or lines or [""])[-1]
+class HasInterpreters(Protocol):
+    def python(self, release: Version) -> Path: ...
 
 
 def _missing_package(output: str) -> str | None:
     """A module that JAX itself lacks is a finding about the release."""
-    match = re.fullmatch(r"ModuleNotFoundError: No module named '(\w+)'", _telling_line(output))
+    match = re.fullmatch(r"ModuleNotFoundError: No module named '(\w+)'", telling_line(output))
     return match[1] if match and match[1] not in ("jax", "jaxlib") else None
 
 
-class Target:
-    """A case id, the path of a script, or None for the suite."""
+def _environment(*paths: Path | None) -> dict[str, str]:
+    # With this variable, Python would skip a script's assertions.
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONOPTIMIZE"}
+    if first := [str(path) for path in paths if path]:
+        env["PYTHONPATH"] = os.pathsep.join(filter(None, [*first, env.get("PYTHONPATH")]))
+    return env
 
-    def __init__(self, text: str | None, flags: Sequence[str], timeout: float) -> None:
-        self._script = Path(text).absolute() if text is not None and Path(text).is_file() else None
+
+class Target:
+    """A case id, a bug's name, the path of a script, or None for the suite."""
+
+    def __init__(
+        self, text: str | None, flags: Sequence[str], timeout: float, ledger: Ledger | None = None
+    ) -> None:
+        self._script = None
+        if text is not None:
+            self._script = Path(text).absolute() if os.path.isfile(text) else script_of(text)
         if text is not None and not self._script and not is_id(text):
             raise InputError(
-                f"{text} is neither a file nor a case id, which reads AREA/LAW[BACKEND-AXIS:VALUE-...]"
+                f"{text} is neither a file, nor a bug with a script, nor a case id, "
+                "which reads AREA/LAW[BACKEND-AXIS:VALUE-...]"
             )
         self._case = None if self._script else text
         self._flags = flags
         self._timeout = timeout
+        self._ledger = ledger or Ledger([])
 
-    def probe(self, release: Version, environments: Environments, folder: Path) -> Finding:
-        """Leaves the usual three reports in `folder`, if the release could be run."""
+    def probe(
+        self, release: Version, environments: HasInterpreters, folder: Path, source: Path | None = None
+    ) -> Finding:
+        """Leaves the usual three reports in `folder`, if the release could be run.
+
+        `source` is a folder with a jax package to use in place of the release's own.
+        """
         (folder / "results.json").unlink(missing_ok=True)
         try:
             python = str(environments.python(release))
         except CannotInstall as error:
             return Finding(Answer.UNKNOWN, f"cannot be installed: {error}")
-        return self._run_script(python, release, folder) if self._script else self._run_suite(python, folder)
+        if self._script:
+            return self._run_script(python, release, folder, source)
+        return self._run_suite(python, folder, source)
 
-    def _run_script(self, python: str, release: Version, folder: Path) -> Finding:
+    def _run_script(self, python: str, release: Version, folder: Path, source: Path | None) -> Finding:
         assert self._script is not None
-        started = time.monotonic()
-        # With this variable, Python would skip the script's assertions.
-        env = {name: value for name, value in os.environ.items() if name != "PYTHONOPTIMIZE"}
-        code, output = _call([python, str(self._script)], env, self._timeout)
-        output = redact(output, os.environ)
+        ended = run_command([python, str(self._script)], _environment(source), self._timeout)
+        code, output = ended.code, redact(ended.output, os.environ)
         answer = Answer.GOOD if code == 0 else Answer.UNKNOWN if code in _CANNOT_TELL else Answer.BAD
-        ending = f"Timeout after {self._timeout:g} s" if code is None else f"exit status {code}"
-        reason = "" if code == 0 else f"{ending}: {_telling_line(output)}".rstrip(": ")
+        ending = f"Timeout after {self._timeout:g} s" if code is None else ended.how
+        reason = "" if code == 0 else clean(f"{ending}: {telling_line(output)}".rstrip(": "))
         if code == 1 and (package := _missing_package(output)):
             answer, reason = Answer.UNKNOWN, f"{package} is not installed there; add it with --with={package}"
+        likeness = looks_like(f"{output}\n{ending}", self._ledger, str(release)) if answer is Answer.BAD else ""
         outcome = {Answer.GOOD: Outcome.PASSED, Answer.BAD: Outcome.FAILED}.get(answer, Outcome.UNSUPPORTED)
-        law = f"script/{label(self._script.stem)}"
-        seconds = round(time.monotonic() - started, 3)
-        result = Result(f"{law}[default]", law, "default", outcome, None, reason, seconds, details=output)
+        law, seconds = f"script/{label(self._script.stem)}", round(ended.seconds, 3)
+        result = Result(
+            f"{law}[default]", law, "default", outcome, None, reason, seconds, details=clean(output), note=likeness
+        )
         run = Run({"jax": str(release), "backends": {}}, [result], command=["python", str(self._script)])
         write_reports(run, folder)
-        return Finding(answer, reason, run)
+        # A crash or a hang has no line of its own, just whatever the script printed last.
+        symptom = signature(reason) if code and code > 0 else ending
+        return Finding(answer, reason, run, symptom, likeness)
 
-    def _run_suite(self, python: str, folder: Path) -> Finding:
+    def _run_suite(self, python: str, folder: Path, source: Path | None) -> Finding:
         selection = [f"--case={self._case}", "--no_confirm", "-n0"] if self._case else []
         command = [python, "-P", "-m", "jaxconform", "run", "-pno:cacheprovider", *self._flags, *selection]
         with tempfile.TemporaryDirectory() as path:
             # The package alone goes on the path. Its own site-packages would bring another JAX.
             Path(path, "jaxconform").symlink_to(PACKAGE)
-            env = {
-                **os.environ,
-                "PYTHONPATH": os.pathsep.join(filter(None, [path, os.environ.get("PYTHONPATH")])),
-            }
-            _, output = _call([*command, f"--report_dir={folder}"], env, None)
+            ended = run_command([*command, f"--report_dir={folder}"], _environment(Path(path), source), None)
         if not (folder / "results.json").exists():
-            return Finding(Answer.UNKNOWN, _telling_line(output))
+            return Finding(Answer.UNKNOWN, telling_line(ended.output))
         run = read_run(folder)
         if not run.environment["backends"] and not run.cases:
             return Finding(Answer.UNKNOWN, " ".join(run.problems))
@@ -145,4 +145,11 @@ class Target:
         if all(part.outcome in (Outcome.PASSED, Outcome.FIXED) for part in result.parts):
             return Finding(Answer.GOOD, run=run)
         unknown = result.outcome in (Outcome.UNSUPPORTED, Outcome.ERROR)
-        return Finding(Answer.UNKNOWN if unknown else Answer.BAD, f"{result.outcome}: {result.message}", run)
+        likeness = looks_like(result.message, self._ledger, run.release, result.details)
+        return Finding(
+            Answer.UNKNOWN if unknown else Answer.BAD,
+            f"{result.outcome}: {result.message}",
+            run,
+            signature(result.message, result.kind),
+            f"It is {result.bug}." if result.outcome is Outcome.KNOWN else likeness,
+        )
