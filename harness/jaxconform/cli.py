@@ -15,7 +15,7 @@ COMMANDS = {
     "run": "run the suite; takes pytest's arguments",
     "explain": "name the known bugs that fit an error message or a log",
     "audit": "check the functions that your own script jits",
-    "repro": "turn a failing case into a script and a bug report",
+    "repro": "turn a failing case, bug or script into a short script and a bug report",
     "compare": "list what changed between two runs",
     "report": "join shards, releases and backends into one page",
     "sweep": "run a case, a script or the suite on several releases",

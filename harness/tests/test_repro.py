@@ -3,11 +3,15 @@
 import socket
 import subprocess
 import sys
+import textwrap
 
 import pytest
 
 from driver import assert_refused, environment, jaxconform, write_laws
+from jaxconform.ledger.entries import Entry, Project
 from jaxconform.privacy import anonymize, jax_variables
+from jaxconform.repro.issue import tracker
+from jaxconform.repro.reduction import Reducer
 
 LAWS = """
     STEPS = {"add": lambda x, n: x + n, "scale": lambda x, n: x * n}
@@ -102,3 +106,107 @@ def test_secrets_are_removed_and_settings_kept():
     }
     assert jax_variables(environ) == {"JAX_ENABLE_X64": "1", "XLA_FLAGS": "--a=1 --my_token=<removed>"}
     assert anonymize("hunter22 in /Users/bob/x", environ) == "<removed> in ~/x"
+
+
+def test_a_bugs_name_gives_a_draft_in_a_maintainers_order(tmp_path):
+    done = jaxconform("repro", "debug_nans_lost_after_var", "--out", tmp_path)
+    assert "from corpus/debug_nans_lost_after_var[cpu]" in done.stdout, done.stderr
+    issue = (tmp_path / "issue.md").read_text()
+    assert (
+        issue.index("```python")
+        < issue.index("AssertionError")
+        < issue.index("Last good: 0.7.2. First bad: 0.8.")
+    )
+    assert "jaxconform" not in issue and "debug_nans_lost_after_var" not in issue
+
+
+def test_a_draft_goes_to_the_project_at_fault():
+    bug = Entry("name", "Title", None, None, (), project=Project.XLA)
+    assert "openxla/xla" in tracker(bug) and "jax-ml/jax" in tracker(None)
+
+
+def test_the_reducer_enters_functions_loops_and_expressions():
+    script = """
+        import json, math
+
+        def unused():
+            return json.dumps({})
+
+        def fault(x, scale=1):
+            y = abs(x) + math.pi
+            return y * scale / (x - x)
+
+        def main():
+            total = 0
+            for step in range(1, 4):
+                total += step
+                if total:
+                    print(round(fault(step, scale=2)))
+
+        if __name__ == "__main__":
+            main()
+    """
+
+    def divides_by_zero(text):
+        try:
+            exec(text, {"__name__": "__main__"})
+        except Exception as error:
+            return isinstance(error, ZeroDivisionError)
+        return False
+
+    reduced = Reducer(textwrap.dedent(script), divides_by_zero, lambda: True).run()
+    assert divides_by_zero(reduced) and len(reduced.splitlines()) <= 3, reduced
+
+
+def of_script(folder, text):
+    (folder / "mine.py").write_text(textwrap.dedent(text))
+    return jaxconform("repro", "mine.py", "--out=out", cwd=folder)
+
+
+def test_a_script_is_cut_down_looked_up_and_kept_from_the_users_files(tmp_path):
+    (tmp_path / "data/scratch").mkdir(parents=True)
+    unrelated = "".join(f"        step{n} = np.arange({n}).sum()\n" for n in range(90))
+    script = f"""
+        import os, shutil
+        import jax, numpy as np
+{unrelated}
+        keys = jax.random.split(jax.random.key(0), 1)
+        shutil.rmtree(os.path.join({str(tmp_path / "data")!r}, "scratch"), ignore_errors=True)
+        open("log", "w").write("started")
+        print(jax.pmap(lambda k: jax.lax.all_gather(k, "i"), "i")(keys))
+    """
+    done = of_script(tmp_path, script)
+    assert "knows this bug as all_gather_untiled" in done.stdout, done.stderr
+    reduced = (tmp_path / "out/repro.py").read_text()
+    assert len(reduced.splitlines()) <= 4 and reduced in (tmp_path / "out/issue.md").read_text()
+    assert (tmp_path / "data/scratch").exists() and not (tmp_path / "log").exists()
+
+
+def test_an_assertion_is_not_made_to_fail_for_another_reason(tmp_path):
+    script = """
+        import jax
+        unrelated = 1
+        value = 1
+        value = value + 1
+        assert value == 3
+    """
+    assert of_script(tmp_path, script).returncode == 0
+    reduced = (tmp_path / "out/repro.py").read_text()
+    assert "value + 1" in reduced and "unrelated" not in reduced
+
+
+@pytest.mark.parametrize(
+    "script, code, cause",
+    [
+        ("import jax", 1, "passes on this JAX"),
+        ("assert False", 1, "without importing JAX"),
+        ("import jax, absent_package", 1, "fails in its own code"),
+        ("def broken(:", 2, "not valid Python"),
+        ("#" * 300_000, 2, "limit of 256 KiB"),
+    ],
+    ids=range(5),
+)
+def test_no_draft_from_a_script_that_shows_no_bug(tmp_path, script, code, cause):
+    done = of_script(tmp_path, script)
+    assert_refused(done.returncode, done.stderr, cause)
+    assert done.returncode == code and not (tmp_path / "out").exists()

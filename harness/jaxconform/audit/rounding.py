@@ -26,7 +26,7 @@ def dithered(value: Any, seed: Any, scale: Any) -> Any:
     mixed = (value.astype("float32").view("uint32") ^ seed) * np.uint32(0x9E3779B1)
     mixed = (mixed ^ (mixed >> np.uint32(15))) * np.uint32(0x85EBCA6B)
     wide = "float64" if value.dtype.itemsize == 8 else "float32"
-    change = mixed.view("int32").astype(wide) * (scale / 2**31)
+    change = mixed.view("int32").astype(wide) * (scale / 2.0**31)
     return (value.astype(wide) * (1 + change)).astype(value.dtype)
 
 

@@ -36,8 +36,10 @@ _NOT_TWICE = {
 _thread = threading.local()
 
 
-def _count(event: str, *_: object, **__: object) -> None:
-    if (events := getattr(_thread, "events", None)) is not None:
+def _count(event: str, *_: object, **facts: object) -> None:
+    # JAX compiles these to move arguments into place.
+    is_helper = any(name in str(facts.get("fun_name")) for name in ("_multi_slice", "_identity_fn"))
+    if not is_helper and (events := getattr(_thread, "events", None)) is not None:
         events[event] += 1
 
 
@@ -142,8 +144,8 @@ class Watcher:
         if record.compilations:
             reason = reason or "the same arguments met another configuration, or cleared caches"
             if reason in record.reasons or len(record.reasons) < _REASONS:
-                record.reasons[reason] = record.reasons.get(reason, 0) + events[_COMPILED]
-        record.compilations += events[_COMPILED]
+                record.reasons[reason] = record.reasons.get(reason, 0) + 1
+        record.compilations += 1
         record.cache_requests += events[f"{_CACHE}compile_requests_use_cache"]
         record.cache_hits += events[f"{_CACHE}cache_hits"]
         record.cache_writes += events[f"{_CACHE}cache_misses"]

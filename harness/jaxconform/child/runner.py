@@ -82,9 +82,14 @@ def run_text(script: str) -> Attempt:
     """Runs a script that is to stand on its own."""
     path = Path(tempfile.mkdtemp(), "repro.py")
     path.write_text(script, encoding="utf-8")
+    return run_file(path)
+
+
+def run_file(path: Path, on_error: Callable[[BaseException], object] = lambda _: None) -> Attempt:
     try:
         return Attempt(Status.UNSUPPORTED if run_as_main(path).cannot_tell else Status.HELD)
     except BaseException as error:
+        on_error(error)
         return _failure(error)
 
 

@@ -17,7 +17,9 @@ from jaxconform.releases.targets import Finding
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("target", metavar="TARGET", help="a case id, a bug's name, or a Python script")
     for flag in ("--good", "--bad"):
-        parser.add_argument(flag, required=True, metavar="RELEASE", help="a version, or an environment's path")
+        parser.add_argument(
+            flag, required=True, metavar="RELEASE", help="a version, or an environment's path"
+        )
     parser.add_argument("--repo", type=Path, metavar="PATH", help="a clone of JAX, to go on to the commit")
     add_shared_arguments(parser)
 

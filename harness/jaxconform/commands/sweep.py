@@ -9,7 +9,7 @@ from jaxconform.errors import InputError
 from jaxconform.releases.arguments import add_shared_arguments, prober, progress
 from jaxconform.releases.index import parse_release
 from jaxconform.releases.interpreters import Interpreters, names_environment
-from jaxconform.releases.targets import Answer
+from jaxconform.releases.targets import Answer, Finding
 from jaxconform.report.folder import write_files
 from jaxconform.report.page import to_page
 from jaxconform.text import plural
@@ -47,11 +47,13 @@ def main(arguments: argparse.Namespace) -> int:
     probe = prober(arguments, arguments.out, [f"-n{arguments.workers}"])
     releases = _releases(arguments.releases, probe.interpreters)
     write_files(arguments.out, {})
-    findings = []
+    findings: list[Finding] = []
     for release in releases:
         progress(f"{plural(len(releases) - len(findings), 'release')} to go")
         findings.append(probe(release))
-        write_files(arguments.out, {"index.html": to_page([each.run for each in findings if each.run], probe.ledger)})
+        write_files(
+            arguments.out, {"index.html": to_page([each.run for each in findings if each.run], probe.ledger)}
+        )
     probe.interpreters.show_disk()
     print(f"Wrote {arguments.out / 'index.html'}")
     # A sweep of the suite is a check of every release named, so there none may be stepped around.

@@ -51,7 +51,9 @@ class Prober:
 
     def __call__(self, release: Version) -> Finding:
         progress(f"{release}: running")
-        finding = self.findings[release] = self._target.probe(release, self.interpreters, self._out / str(release))
+        finding = self.findings[release] = self._target.probe(
+            release, self.interpreters, self._out / str(release)
+        )
         print(f"{release}: {finding}", flush=True)
         return finding
 

@@ -33,7 +33,10 @@ def steps_left(candidates: int) -> str:
 
 
 def bisect(
-    releases: Sequence[Version], good: Version, bad: Version, probe: Callable[[Version], Finding],
+    releases: Sequence[Version],
+    good: Version,
+    bad: Version,
+    probe: Callable[[Version], Finding],
     progress: Callable[[str], None] = lambda _: None,
 ) -> Boundary:
     for flag, release, wanted in (("--good", good, Answer.GOOD), ("--bad", bad, Answer.BAD)):

@@ -29,7 +29,9 @@ class Clone:
     def _run(self, *arguments: str, **env: str) -> subprocess.CompletedProcess[str]:
         command = ["git", "-C", str(self._path), *arguments]
         try:
-            return subprocess.run(command, env={**os.environ, **env}, capture_output=True, text=True, errors="replace")
+            return subprocess.run(
+                command, env={**os.environ, **env}, capture_output=True, text=True, errors="replace"
+            )
         except FileNotFoundError:
             raise InputError("--repo needs git, which is not installed") from None
 
@@ -47,12 +49,16 @@ class Clone:
     def commit_of(self, release: Version, later: bool) -> str:
         """A nightly has only a date, so the commit is taken a day to the `later` side, or to the earlier."""
         if release.dev and len(str(release.dev)) == 8:
-            day = datetime.datetime.strptime(str(release.dev), "%Y%m%d") + datetime.timedelta(1 if later else -1)
+            day = datetime.datetime.strptime(str(release.dev), "%Y%m%d") + datetime.timedelta(
+                1 if later else -1
+            )
             found = self._ask("rev-list", "-1", "--first-parent", f"--before={day.isoformat()}Z", "HEAD")
         else:
             found = self._ask("rev-parse", "--verify", f"jax-v{release.public}^{{commit}}")
         if not found:
-            raise InputError(f"the clone {self._path} has no commit for JAX {release}; run git fetch --tags there")
+            raise InputError(
+                f"the clone {self._path} has no commit for JAX {release}; run git fetch --tags there"
+            )
         return found
 
     def common_ancestor(self, first: str, second: str) -> str:

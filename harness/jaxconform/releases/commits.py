@@ -51,13 +51,19 @@ class CommitSearch:
             return ["The change is in jax, not jaxlib.", *self._search(first, last, self._old)]
         with_new_jaxlib = self._side(tagged, self._new)
         if with_new_jaxlib is Side.NEW:
-            return self._of_jaxlib(f"the jax of {self._old} shows it with the jaxlib of {self._new}", tagged, last)
+            return self._of_jaxlib(
+                f"the jax of {self._old} shows it with the jaxlib of {self._new}", tagged, last
+            )
         if with_new_jaxlib is Side.OLD:
             both = with_old_jaxlib is Side.OLD
-            opening = "The change needs both the new jax and the new jaxlib." if both else "The change is in jax."
+            opening = (
+                "The change needs both the new jax and the new jaxlib." if both else "The change is in jax."
+            )
             return [opening, *self._search(first, last, self._new)]
         if with_old_jaxlib is Side.OLD:
-            return self._of_jaxlib(f"the jax of {self._new} lacks it with the jaxlib of {self._old}", tagged, last)
+            return self._of_jaxlib(
+                f"the jax of {self._new} lacks it with the jaxlib of {self._old}", tagged, last
+            )
         return ["Neither jax runs the target with the other's jaxlib, so the two cannot be told apart."]
 
     def _of_jaxlib(self, evidence: str, first: str, last: str) -> list[str]:
@@ -69,7 +75,7 @@ class CommitSearch:
 
     def _search(self, first: str, last: str, release: Version) -> list[str]:
         if self._side(first, release) is not Side.OLD:
-            return [f"No commit is named, since {first[:10]}, where the two part, does not act as {self._old} does."]
+            return [f"No commit is named: their last common one, {first[:10]}, does not act as {self._old}."]
         before, skipped, in_a_row = [first], set(), 0
         while in_a_row < _PATIENCE:
             candidates = [each for each in self._clone.between(before, last) if each not in skipped]
@@ -89,5 +95,7 @@ class CommitSearch:
         lines = [f"Commit: https://github.com/jax-ml/jax/commit/{last}"]
         if open_ := self._clone.between(before, last):
             shown = ", ".join(each[:10] for each in open_[:8])
-            lines.append(f"The change may also be in {plural(len(open_), 'earlier commit')}, such as {shown}.")
+            lines.append(
+                f"The change may also be in {plural(len(open_), 'earlier commit')}, such as {shown}."
+            )
         return [*lines, f"First {self._ends[self._new].answer} commit: {self._clone.describe(last)}"]

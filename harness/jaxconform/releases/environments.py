@@ -50,7 +50,12 @@ def _pythons() -> Iterator[str]:
 
 class Environments:
     def __init__(
-        self, cache: Path, index: str, extras: Sequence[str], progress: Callable[[str], None], nightly_index: str | None = None
+        self,
+        cache: Path,
+        index: str,
+        extras: Sequence[str],
+        progress: Callable[[str], None],
+        nightly_index: str | None = None,
     ) -> None:
         """An empty `index` leaves the choice to uv's own configuration."""
         self._uv = find_uv()

@@ -19,28 +19,34 @@ PYPI = "https://pypi.org/simple"
 _RESOLVE = ("pip", "compile", "-", "--quiet", "--no-deps", "--no-header", "--no-annotate")
 
 
-def _tool(name: str) -> list[str] | None:
-    if importlib.util.find_spec(name):
-        return [sys.executable, "-m", name]
-    program = shutil.which(name)
+def _find_pip() -> list[str] | None:
+    if importlib.util.find_spec("pip"):
+        return [sys.executable, "-P", "-m", "pip"]
+    program = shutil.which("pip")
     return [program] if program else None
 
 
 def find_uv() -> list[str]:
-    if command := _tool("uv"):
-        return command
+    if importlib.util.find_spec("uv"):
+        return [importlib.import_module("uv").find_uv_bin()]
+    if program := shutil.which("uv"):
+        return [program]
     raise InputError(
         "this command needs uv to build environments. "
         "Get it with: pip install 'jaxconform[sweep]', or pip install uv"
     )
 
 
-def _ask(command: Sequence[str], environ: Mapping[str, str], text: str = "") -> subprocess.CompletedProcess[str]:
+def _ask(
+    command: Sequence[str], environ: Mapping[str, str], text: str = ""
+) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, input=text, env=environ, capture_output=True, text=True, errors="replace")
 
 
 def _complaint(done: subprocess.CompletedProcess[str]) -> str:
-    return anonymize(re.sub(r"(?<=://)[^/\s@]+@", "", first_line(done.stderr or done.stdout, 400)), os.environ)
+    return anonymize(
+        re.sub(r"(?<=://)[^/\s@]+@", "", first_line(done.stderr or done.stdout, 400)), os.environ
+    )
 
 
 def _uvs_indexes(environ: Mapping[str, str]) -> list[str]:
@@ -52,13 +58,15 @@ def _uvs_indexes(environ: Mapping[str, str]) -> list[str]:
 
 
 def _pips_index(environ: Mapping[str, str]) -> str | None:
-    if (pip := _tool("pip")) is None:
+    if (pip := _find_pip()) is None:
         return environ.get("PIP_INDEX_URL")
     done = _ask([*pip, "config", "list"], environ)
     if done.returncode:
         raise InputError(f"pip cannot read its configuration: {_complaint(done)}")
     values = dict(re.findall(r"^(\S+)\.index-url=(.*)$", done.stdout, re.MULTILINE))
-    named = (ast.literal_eval(values[section]) for section in (":env:", "install", "global") if section in values)
+    named = (
+        ast.literal_eval(values[section]) for section in (":env:", "install", "global") if section in values
+    )
     return next(named, None)
 
 

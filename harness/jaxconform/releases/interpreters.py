@@ -67,4 +67,6 @@ class Interpreters:
 
     def show_disk(self) -> None:
         if "_built" in vars(self):
-            self._progress(f"The environments in {self._cache} take {megabytes(self._cache)} MB. It is safe to delete.")
+            self._progress(
+                f"The environments in {self._cache} take {megabytes(self._cache)} MB. It is safe to delete."
+            )

@@ -113,11 +113,21 @@ class Target:
         reason = "" if code == 0 else clean(f"{ending}: {telling_line(output)}".rstrip(": "))
         if code == 1 and (package := _missing_package(output)):
             answer, reason = Answer.UNKNOWN, f"{package} is not installed there; add it with --with={package}"
-        likeness = looks_like(f"{output}\n{ending}", self._ledger, str(release)) if answer is Answer.BAD else ""
+        likeness = (
+            looks_like(f"{output}\n{ending}", self._ledger, str(release)) if answer is Answer.BAD else ""
+        )
         outcome = {Answer.GOOD: Outcome.PASSED, Answer.BAD: Outcome.FAILED}.get(answer, Outcome.UNSUPPORTED)
         law, seconds = f"script/{label(self._script.stem)}", round(ended.seconds, 3)
         result = Result(
-            f"{law}[default]", law, "default", outcome, None, reason, seconds, details=clean(output), note=likeness
+            f"{law}[default]",
+            law,
+            "default",
+            outcome,
+            None,
+            reason,
+            seconds,
+            details=clean(output),
+            note=likeness,
         )
         run = Run({"jax": str(release), "backends": {}}, [result], command=["python", str(self._script)])
         write_reports(run, folder)

@@ -7,9 +7,10 @@ from packaging.version import Version
 
 from jaxconform.declare.law import CORPUS
 from jaxconform.ledger.entries import Entry, Harm, Ledger
-from jaxconform.locations import CASES
+from jaxconform.locations import CASES, LEDGER
 from jaxconform.model import Run
 from jaxconform.report.document import Item
+from jaxconform.text import read_text
 
 
 def entry_of(name: str, ledger: Ledger, runs: Sequence[Run]) -> Entry:
@@ -45,6 +46,21 @@ def first_fixed(entry: Entry) -> str | None:
     """The first release that was measured without it, unless it came back."""
     ends = _bounds(entry, "<")
     return str(ends[-1]) if ends and not entry.shows_on("9999") else None
+
+
+def history_of(entry: Entry, law: str | None = None) -> str:
+    """Its last good and first bad release among those measured, as it shows in this law or in any."""
+    measured = read_text(LEDGER / "releases.txt", "the list of measured releases").split()
+    clauses = [each for each in entry.clauses if law in each.laws] or entry.clauses
+    bad = [any(clause.shows_on(release) for clause in clauses) for release in measured]
+    if not any(bad):
+        return ""
+    last = max(at for at, is_bad in enumerate(bad) if is_bad)
+    first = max((at + 1 for at in range(last) if not bad[at]), default=0)
+    start = f"Last good: {measured[first - 1]}. First bad: {measured[first]}."
+    start = start if first else f"It is already in {measured[0]}, the oldest tested."
+    end = f"Fixed in {measured[last + 1]}." if measured[last + 1 :] else f"It is still in {measured[last]}."
+    return f"{start} {end}"
 
 
 def standing(entry: Entry, release: str | None) -> str:
