@@ -186,7 +186,7 @@ def test_an_assertion_is_not_made_to_fail_for_another_reason(tmp_path):
     script = """
         import jax
         unrelated = 1
-        value = 1
+        value = jax.numpy.int32(1)
         value = value + 1
         assert value == 3
     """
