@@ -24,13 +24,13 @@ jobs:
           [jax0.4.31, jax0.4.35, jax0.4.38, jax0.5.3, jax0.6.2, jax0.7.2, jax0.8.3, jax0.9.2, jax0.10.2,
            jax0.11.2, jax0.12.1, jax0.12.1-cuda]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: pip install tox
       - run: tox -e ${{ matrix.env }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: results-${{ matrix.env }}
@@ -42,8 +42,8 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: pip install -c .ci/constraints.txt .
@@ -53,24 +53,24 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 40
     env:
-      # Set this repository variable to the index that JAX's installation guide gives for nightly wheels.
-      NIGHTLY_INDEX: ${{ vars.JAX_NIGHTLY_INDEX }}
+      # The default is the index that JAX's installation guide gives for automation.
+      NIGHTLY_INDEX: ${{ vars.JAX_NIGHTLY_INDEX || 'https://us-python.pkg.dev/ml-oss-artifacts-published/jax-public-nightly-artifacts-registry/simple/' }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - name: Install JAX's nightly wheels
         run: |
           pip install .
-          pip install --upgrade --pre jax jaxlib --extra-index-url "${NIGHTLY_INDEX:?set the variable JAX_NIGHTLY_INDEX}"
+          pip install --upgrade --pre jax jaxlib --extra-index-url "$NIGHTLY_INDEX"
           python -c 'import jax; assert ".dev" in jax.__version__, f"{jax.__version__} is no nightly"'
-      - run: jaxconform run -n auto
-      - uses: actions/upload-artifact@v4
+      - run: jaxconform run -n auto --report_dir=reports/jax-nightly
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: results-jax-nightly
-          path: reports
+          path: reports/jax-nightly
           if-no-files-found: error
 
   gpu:
@@ -79,17 +79,19 @@ jobs:
     runs-on: ${{ vars.GPU_RUNNER }}
     timeout-minutes: 90
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
-      - run: pip install --upgrade . 'jax[cuda12]'
-      - run: jaxconform run -n auto --jax_test_dut=gpu
-      - uses: actions/upload-artifact@v4
+      - run: pip install --upgrade . "jax[$EXTRA]"
+        env:
+          EXTRA: ${{ vars.GPU_EXTRA || 'cuda12' }}
+      - run: jaxconform run -n auto --jax_test_dut=gpu --report_dir=reports/gpu
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: results-gpu
-          path: reports
+          path: reports/gpu
           if-no-files-found: error
 
   compare:
@@ -97,12 +99,12 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - run: pip install .
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           pattern: results-*
           path: new
@@ -122,17 +124,23 @@ jobs:
           for old in old/results-*; do
             job=${old#old/}
             echo "# $job" >> "$GITHUB_STEP_SUMMARY"
+            if ! grep -qs '"outcome": "passed"' "$old/results.json"; then
+              echo "Its last run executed nothing to compare with." >> "$GITHUB_STEP_SUMMARY"
+              continue
+            fi
             jaxconform compare --markdown "$old" "new/$job" >> "$GITHUB_STEP_SUMMARY" 2>&1 || status=1
           done
           exit "$status"
       - name: Build the grid
         if: ${{ !cancelled() }}
         run: |
-          if [ -e new/results-jax-nightly/summary.md ]; then
-            cat new/results-jax-nightly/summary.md >> "$GITHUB_STEP_SUMMARY"
-          fi
+          for job in jax-nightly gpu; do
+            if [ -e "new/results-$job/summary.md" ]; then
+              { echo "# $job"; cat "new/results-$job/summary.md"; } >> "$GITHUB_STEP_SUMMARY"
+            fi
+          done
           jaxconform report new/results-*/results.json --out grid
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: grid

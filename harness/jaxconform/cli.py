@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from jaxconform.errors import InputError
+from jaxconform.system import unsupported_system
 from jaxconform.text import clean
 from jaxconform.version import VERSION, installed
 
@@ -61,6 +62,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         commands.add_parser(name, help=text)
     command = parser.parse_args(arguments[:1]).command
     try:
+        if reason := unsupported_system():
+            raise InputError(reason)
         code = _dispatch(command, arguments[1:])
         sys.stdout.flush()
         return code

@@ -8,6 +8,7 @@ from parameterized import parameterized
 from jaxconform.execute.environment import base_environment
 from jaxconform.execute.executor import Executor, Seat
 from jaxconform.execute.gpu_policy import GIB, Gpu, Inventory, assign, worker_count
+from jaxconform.execute.gpus import read_gpus
 from jaxconform.execute.inventory import read_inventory
 from jaxconform.flags import Settings
 from jaxconform.model import Backend, Case, Isolation, Stage
@@ -113,3 +114,48 @@ def test_cgroup_limits_count(tmp_path, files):
         (tmp_path / name).write_text(text)
     inventory = read_inventory({}, with_gpus=False, root=tmp_path)
     assert (inventory.cores, inventory.ram_bytes) == (1, 4096)
+
+
+MIG = """GPU 0: NVIDIA H100 (UUID: GPU-aa)
+  MIG 1g.10gb     Device  0: (UUID: MIG-a0)
+  MIG 3g.40gb     Device  1: (UUID: MIG-a1)
+"""
+
+
+@pytest.mark.parametrize(
+    "query, listing, environ, gigabytes",
+    [
+        ("GPU-aa, 81000, H100", MIG, {}, {"MIG-a0": 10, "MIG-a1": 40}),
+        ("GPU-aa, [N/A], H100", MIG, {"CUDA_VISIBLE_DEVICES": "0"}, {"0": 10}),
+        ("GPU-aa, [N/A], H100", MIG, {"CUDA_VISIBLE_DEVICES": "MIG-a1"}, {"MIG-a1": 40}),
+        ("GPU-aa, [N/A], GB10", "", {}, {"GPU-aa": 64}),
+        ("GPU-aa, 100, H100\nGPU-bb, 76294, H100", "", {"CUDA_VISIBLE_DEVICES": "1"}, {"1": 80}),
+        ("GPU-aa, 954, T4\nGPU-bb, 76294, H100", "", {"CUDA_VISIBLE_DEVICES": "1"}, {"1": 1}),
+        ("GPU-aa, 100, H100\nGPU-bb, 76294, H100", "", {"JAX_CUDA_VISIBLE_DEVICES": "1"}, {"GPU-bb": 80}),
+    ],
+)
+def test_slices_unified_memory_and_shared_nodes(tmp_path, monkeypatch, query, listing, environ, gigabytes):
+    script = f"#!/bin/sh\nif [ $1 = -L ]; then echo '{listing}'; else echo '{query}'; fi\n"
+    (tmp_path / "nvidia-smi").write_text(script)
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    gpus = read_gpus(environ, 128 * 10**9).visible
+    assert {gpu.name: round(gpu.free_bytes / 10**9) for gpu in gpus} == gigabytes
+
+
+def test_a_pinned_case_keeps_its_gpu_under_jaxs_own_variable():
+    pinned = assign(machine(2, jax_variable="JAX_CUDA_VISIBLE_DEVICES"), 1, 1).env
+    assert pinned == {"CUDA_VISIBLE_DEVICES": "2", "JAX_CUDA_VISIBLE_DEVICES": "0"}
+
+
+@pytest.mark.parametrize(
+    "tool, output",
+    [
+        ("amd-smi", '{"gpu_data": [{"mem_usage": {"free_vram": {"value": 1024, "unit": "MB"}}}]}'),
+        ("amd-smi", '[{"mem_usage": {"free_vram": {"value": 1024, "unit": "MB"}}}]'),
+        ("rocm-smi", '{"card0": {"VRAM Total Memory (B)": "1073741825", "VRAM Total Used Memory (B)": "1"}}'),
+    ],
+)
+def test_amds_tools_give_the_free_memory(tmp_path, monkeypatch, tool, output):
+    install(tmp_path, monkeypatch, tool, output)
+    assert read_inventory({}).gpus == (Gpu("0", GIB),)

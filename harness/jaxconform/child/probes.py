@@ -12,6 +12,8 @@ from jaxconform.child.placement import misplacement
 from jaxconform.errors import InputError
 from jaxconform.model import Backend
 
+_GPU_PLUGIN = re.compile(r"jax.(cuda|rocm)\d*.plugin")
+
 
 @dataclass(frozen=True)
 class Installation:
@@ -19,6 +21,8 @@ class Installation:
     registered: list[str]
     plugin_errors: dict[str, str]
     has_cuda_compiler: bool
+    gpu_plugins: tuple[str, ...] = ()
+    """The names of their packages."""
 
 
 class _PluginErrors(logging.Handler):
@@ -68,6 +72,9 @@ def installation() -> Installation:
         registered=[name for name in registered if usable.get(name, True)],
         plugin_errors=handler.errors,
         has_cuda_compiler=any(re.fullmatch(r"jax.cuda\d+.plugin", name) for name in packages),
+        gpu_plugins=tuple(
+            sorted({re.sub("[_.]", "-", name) for name in packages if _GPU_PLUGIN.fullmatch(name)})
+        ),
     )
 
 

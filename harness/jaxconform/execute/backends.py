@@ -1,7 +1,7 @@
 """Finding the backends that a run can use, and refusing to run without a required one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from jaxconform.child import probes
 from jaxconform.errors import InputError
@@ -9,6 +9,7 @@ from jaxconform.execute.environment import backend_environment
 from jaxconform.execute.processes import ChildLost, Zygote
 from jaxconform.flags import Settings
 from jaxconform.model import Backend, Stage
+from jaxconform.text import plural
 
 _GPU_NAMES = ("cuda", "rocm", "oneapi")
 _LOWERING_ONLY = {"cuda_lowered": "gpu", "rocm_lowered": "gpu", "tpu_lowered": "tpu"}
@@ -25,6 +26,9 @@ class Discovery:
     """Why the run must not go on."""
     changed: dict[str, str] = field(default_factory=dict)
     """The user's variables that differ from the defaults."""
+    gpu_plugins: tuple[str, ...] = ()
+    untested: str = ""
+    """What this machine has and the run leaves out, though the user did not choose that."""
 
 
 def discover(zygote: Zygote, settings: Settings) -> Discovery:
@@ -33,6 +37,12 @@ def discover(zygote: Zygote, settings: Settings) -> Discovery:
             found = child.call(probes.installation)
         except ChildLost as lost:
             raise InputError(f"JAX cannot load its plugins: {lost}") from None
+    for vendor in ("cuda", "rocm"):
+        if len(rivals := [name for name in found.gpu_plugins if vendor in name]) > 1:
+            raise InputError(
+                f"{' and '.join(rivals)} both register the backend {vendor}, and chance decides which one "
+                "a process gets; uninstall one, with its pjrt package"
+            )
     backends, unavailable = [], dict(found.plugin_errors)
     for name in found.registered:
         if _may_be_among(name, settings.platforms or settings.duts):
@@ -52,7 +62,24 @@ def discover(zygote: Zygote, settings: Settings) -> Discovery:
     missing = missing or _missing(settings.duts, "JAX_TEST_DUT or --jax_test_dut", backends, unavailable)
     wanted = settings.duts or settings.platforms
     chosen = [each for each in backends if not wanted or any(map(each.answers_to, wanted))]
-    return Discovery(found.versions, chosen, unavailable, missing)
+    plugins = found.gpu_plugins or tuple(name for name in found.registered if name in _GPU_NAMES)
+    return Discovery(found.versions, chosen, unavailable, missing, gpu_plugins=plugins)
+
+
+def accounting_for_gpus(discovery: Discovery, count: int) -> Discovery:
+    """For a run whose backends the user left open, on a machine with so many GPUs."""
+    if not count or any(backend.answers_to("gpu") for backend in discovery.backends):
+        return discovery
+    has = f"this machine has {plural(count, 'GPU')}"
+    if not discovery.gpu_plugins:
+        advice = "Install one, as with pip install 'jax[cuda13]'."
+        return replace(discovery, untested=f"NO GPU IS TESTED: {has}, but JAX has no GPU plugin. {advice}")
+    cause = _reasons(discovery.unavailable) or " JAX passed over it, as it does when it finds no device file."
+    return replace(
+        discovery,
+        missing=f"{has}, but the plugin {', '.join(discovery.gpu_plugins)} does not start.{cause} "
+        "Mend that, or test without a GPU by --jax_test_dut=cpu.",
+    )
 
 
 def _may_be_among(name: str, wanted: Sequence[str]) -> bool:

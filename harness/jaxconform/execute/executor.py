@@ -14,7 +14,7 @@ from jaxconform.execute.environment import backend_environment, law_environment
 from jaxconform.execute.gpu_policy import Assignment, Inventory, assign
 from jaxconform.execute.processes import Child, ChildLost, Zygote
 from jaxconform.execute.subcases import attempt_all
-from jaxconform.model import Attempt, Case, Isolation, Status, Subcase
+from jaxconform.model import Attempt, Case, Isolation, Stage, Status, Subcase
 from jaxconform.text import clean
 
 _CANNOT_START = (ChildLost, InputError, RuntimeError, EOFError, OSError)
@@ -162,7 +162,7 @@ class Executor:
 
     @contextlib.contextmanager
     def _turn_on_gpus(self, case: Case) -> Iterator[None]:
-        if not self._assignment(case).exclusive:
+        if not self._assignment(case).exclusive or case.stage is Stage.LOWERED:
             yield
             return
         with open(self._seat.shared_folder / "gpus.lock", "w") as lock:

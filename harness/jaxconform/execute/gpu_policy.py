@@ -29,6 +29,8 @@ class Inventory:
     variable: str = "CUDA_VISIBLE_DEVICES"
     preallocates: bool = False
     """The user turned preallocation on, so a process takes most of every GPU that it sees."""
+    jax_variable: str = ""
+    """JAX's own, if the user chose by it among the GPUs that `variable` lists."""
 
 
 def worker_count(inventory: Inventory) -> int:
@@ -57,4 +59,5 @@ def assign(inventory: Inventory, worker: int, devices: int) -> Assignment:
         return Assignment({}, exclusive=True)
     if len(inventory.gpus) < 2:
         return Assignment({})
-    return Assignment({inventory.variable: inventory.gpus[worker % len(inventory.gpus)].name})
+    only = {inventory.jax_variable: "0"} if inventory.jax_variable else {}
+    return Assignment({inventory.variable: inventory.gpus[worker % len(inventory.gpus)].name, **only})

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jaxconform.errors import InputError
-from jaxconform.execute.backends import Discovery, discover
+from jaxconform.execute.backends import Discovery, accounting_for_gpus, discover
 from jaxconform.execute.environment import base_environment, ignored_variables
 from jaxconform.execute.executor import Seat
 from jaxconform.execute.inventory import read_inventory
@@ -52,6 +52,12 @@ def set_up(zygote: Zygote, settings: Settings, roots: Sequence[Path]) -> Setup:
     ledger = load_ledger(settings.overlays)
     named = tuple(dict.fromkeys(parse_id(case).backend for case in settings.cases))
     discovery = discover(zygote, dataclasses.replace(settings, duts=settings.duts or named))
+    left_open = not (settings.duts or settings.platforms or named)
+    inventory = read_inventory(
+        os.environ, left_open or any(each.answers_to("gpu") for each in discovery.backends)
+    )
+    if left_open:
+        discovery = accounting_for_gpus(discovery, len(inventory.gpus))
     if discovery.missing:
         raise MissingBackend(discovery)
     with zygote.spawn({}) as child:
@@ -66,6 +72,5 @@ def set_up(zygote: Zygote, settings: Settings, roots: Sequence[Path]) -> Setup:
     notes = device_notes(discovery.backends, os.environ)
     if ignored := ignored_variables(os.environ):
         notes.append(f"The cases ran without {', '.join(ignored)}.")
-    inventory = read_inventory(os.environ, any(each.answers_to("gpu") for each in discovery.backends))
     env = base_environment(os.environ, settings)
     return Setup(settings, env, discovery, ledger, plan, Seat(inventory, zygote.folder), tuple(notes))

@@ -59,6 +59,7 @@ def _facts(run: Run) -> list[str]:
             f"{shown} {run.environment[key]}" for key, shown in names.items() if key in run.environment
         ),
         f"Backends: {describe_backends(run)}",
+        *([str(run.environment["untested"])] if "untested" in run.environment else []),
         *([f"Settings: {' '.join(run.changed_variables)}"] if run.changed_variables else []),
         *([f"Only a selection, by {run.selection}"] if run.selection else []),
         *([f"Shard {run.shard['index']} of {run.shard['total']}"] if run.shard else []),

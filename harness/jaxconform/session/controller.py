@@ -18,6 +18,7 @@ from jaxconform.report.document import to_terminal
 from jaxconform.report.results_file import result_from
 from jaxconform.report.summary import summarize
 from jaxconform.session import options
+from jaxconform.session.bazel import tell_bazel
 from jaxconform.session.record import Record, describe_environment
 from jaxconform.session.reports import ReportFolder
 from jaxconform.text import clean
@@ -89,6 +90,7 @@ class Controller:
     def _write(self, run: Run) -> None:
         if self._folder is not None:
             self._folder.write(run, last=self._finished)
+            tell_bazel(run, os.environ)
 
     def _write_unstarted(self, environment: dict[str, Any], why: str) -> None:
         problem = clean(redact(f"The run is incomplete: {why}", os.environ))

@@ -34,6 +34,7 @@ def describe_environment(discovery: Discovery, env: dict[str, str]) -> dict[str,
         "unavailable": {name: redact(why, env) for name, why in discovery.unavailable.items()},
         "variables": variables,
         **({"changed": discovery.changed} if discovery.changed else {}),
+        **({"untested": discovery.untested} if discovery.untested else {}),
     }
 
 
