@@ -3,7 +3,8 @@
 import ast
 import builtins
 import copy
-from collections.abc import Callable, Iterator
+import pickle
+from collections.abc import Callable, Iterator, Mapping
 
 Edit = Callable[[list[ast.AST]], None]
 """It changes a copy of the tree, which it is given as a list of nodes in the order of `ast.walk`."""
@@ -12,9 +13,10 @@ _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _ALWAYS_THERE = {*dir(builtins), "__file__"}
 
 
-def applied(tree: ast.Module, edit: Edit) -> ast.Module:
-    changed = copy.deepcopy(tree)
-    edit(list(ast.walk(changed)))
+def applied(tree: ast.Module, *edits: Edit) -> ast.Module:
+    changed: ast.Module = pickle.loads(pickle.dumps(tree))  # It is several times quicker than deepcopy.
+    for edit in edits:
+        edit(list(ast.walk(changed)))
     return changed
 
 
@@ -83,6 +85,29 @@ def without_unused(nodes: list[ast.AST]) -> None:
                 node.names = used or node.names
         if not removed:
             return
+
+
+def _targets(statement: ast.stmt) -> list[str]:
+    """The names that it sets, if it is an assignment to plain names."""
+    match statement:
+        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
+            return [name]
+        case ast.Assign([ast.Tuple(items)]) if all(isinstance(each, ast.Name) for each in items):
+            return [ast.unparse(each) for each in items]
+    return []
+
+
+def without_dead_values(nodes: list[ast.AST]) -> None:
+    """Also takes out what sets a name that nothing reads, unless it is last, and so may be the failure."""
+    removed = True
+    while removed:
+        without_unused(nodes)
+        read, removed = _read(nodes[0]), False
+        for node in ast.walk(nodes[0]):
+            if isinstance(node, ast.Module | ast.FunctionDef | ast.For | ast.With):
+                kept = [each for each in node.body[:-1] if not _targets(each) or read & set(_targets(each))]
+                removed |= len(kept) + 1 < len(node.body)
+                node.body[:-1] = kept
 
 
 def without_line(text: str, line: int) -> str:
@@ -212,6 +237,20 @@ def substitutions(tree: ast.Module) -> Iterator[Edit]:
                     bound.count(name) == 1
                 ):
                     yield _substitution(name, value, _splice(number, field, at, at + 1, lambda _: []))
+
+
+def stand_ins(literals: Mapping[str, str], tree: ast.Module) -> Iterator[Edit]:
+    """An assignment gives way to a literal of the same shapes, which frees all that went into it."""
+    for number, field, block in _blocks(tree):
+        for at, statement in enumerate(block):
+            if (names := _targets(statement)) and all(name in literals for name in names):
+                text = f"{', '.join(names)} = {', '.join(literals[name] for name in names)}"
+                if _read(statement) - {"jax"}:
+                    yield _splice(number, field, at, at + 1, _statements(text))
+
+
+def _statements(text: str) -> Callable[[ast.stmt], list[ast.stmt]]:
+    return lambda _: ast.parse(text).body
 
 
 PASSES = (deletions, flattenings, substitutions, simplifications)

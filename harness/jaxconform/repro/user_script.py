@@ -59,11 +59,14 @@ class _Runner:
     timeout: float
     inputs: Path | None = None
     cold: bool = True
+    cache: Path | None = None
 
     def __call__(self, text: str) -> Trial:
         with self.zygote.spawn({}, self.cold) as child:
             try:
-                trial = child.call(run_candidate, text, self.home, self.inputs, timeout=self.timeout)
+                trial = child.call(
+                    run_candidate, text, self.home, self.inputs, self.cache, timeout=self.timeout
+                )
             except ChildLost as lost:
                 return Trial(lost.attempt, uses_jax="jax" in text)
             if trial.attempt.message.startswith("SystemExit"):
@@ -121,12 +124,13 @@ def reduce_script(
     _confirm(wanted, path)
     if wanted.attempt.kind is not FailureKind.HANG:
         run.timeout = min(timeout, 3 * (time.monotonic() - started) + _PATIENCE_SECONDS)
-    # A fork that has imported JAX is much quicker, and serves unless the script sets JAX's variables.
-    run.cold = False
-    if not _same(run(text), wanted):
-        run.cold = True
-        if not _same(run(text), wanted):
-            raise NoDraft(f"{path} does not fail twice in the same way. Fix its seeds, and try again.")
+    # A fork that has imported JAX is much quicker, and more so with a cache. Either may hide the failure.
+    for cold, cache in ((False, zygote.folder / "cache"), (False, None), (True, None)):
+        run.cold, run.cache = cold, cache
+        if _same(run(text), wanted):
+            break
+    else:
+        raise NoDraft(f"{path} does not fail twice in the same way. Fix its seeds, and try again.")
     accepted = [text]
 
     def still_fails(candidate: str) -> bool:
@@ -137,10 +141,10 @@ def reduce_script(
         return same
 
     deadline = time.monotonic() + seconds
-    Reducer(text, still_fails, lambda: time.monotonic() < deadline).run()
+    Reducer(text, still_fails, lambda: time.monotonic() < deadline, wanted.literals).run()
     if time.monotonic() >= deadline:
         progress("time is up; more --minutes may cut it further")
-    run.cold, run.timeout = True, timeout
+    run.cold, run.cache, run.timeout = True, None, timeout
     # The last one failed in a fork. If a new interpreter disagrees, an earlier and longer one is taken.
     for script in dict.fromkeys([accepted[-1], accepted[len(accepted) // 2], text]):
         private = anonymize(script, os.environ)
