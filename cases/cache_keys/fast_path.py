@@ -48,6 +48,7 @@ STATES = {
         has.devices(2).when(state=["split", "replicated", "replicated_key", "split_keys"]),
         has.api("jax.no_tracing"),
         has.api("jax.sharding.AxisType").when(state=["explicit"]),
+        has.spare_devices().when(state=["committed", "explicit"]),
     ],
     full=["state"],
 )

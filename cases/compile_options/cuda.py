@@ -9,7 +9,13 @@ import numpy as np
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
-from jaxconform.kit.cuda import assembled, can_describe_gpu, logging_toolkit, on_described_gpu
+from jaxconform.kit.cuda import (
+    assembled,
+    can_describe_gpu,
+    installed_toolkit,
+    logging_toolkit,
+    on_described_gpu,
+)
 from jaxconform.kit.subcases import subcase
 
 DESCRIBED = has.feature("this CUDA plugin cannot describe a GPU", can_describe_gpu)
@@ -18,7 +24,7 @@ WITH_PTXAS = {
     "stage": "compiled",
     "backends": ["cuda_compiled"],
     "isolation": "fresh",
-    "needs": [DESCRIBED, has.package("nvidia-cuda-nvcc-cu12")],
+    "needs": [DESCRIBED, has.feature("NVIDIA's compiler wheel is not installed", installed_toolkit)],
 }
 ANY_CUDA = {"stage": "compiled", "backends": ["cuda", "cuda_compiled"], "needs": [DESCRIBED]}
 ROUTES = {

@@ -10,6 +10,7 @@ from jaxconform import has, invariant, law, stated
 from jaxconform.kit.clients import register_cpu_clients
 from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
+from jaxconform.kit.meshes import two_devices
 from jaxconform.kit.subcases import subcase, subcases
 
 CONFIG = stated("https://docs.jax.dev/en/latest/config_options.html")
@@ -28,7 +29,7 @@ MAKERS = {
 
 @law(
     CONFIG,
-    needs=[has.devices(2)],
+    needs=[has.two_places()],
     config={"jax_default_device": None},
     maker=list(MAKERS),
     setter=["context", "update"],
@@ -37,9 +38,10 @@ MAKERS = {
 def test_uncommitted_work_goes_to_the_default_device(maker, setter):
     """Work on uncommitted values goes to the present default device, and its result stays uncommitted."""
     copy = jax.jit(lambda x: x * 1)
-    home, away = jax.devices()[:2]
+    home, away = two_devices()
     with control("work starts on the first device"):
-        assert MAKERS[maker](copy).devices() == {home}, "it does not"
+        first = MAKERS[maker](copy)
+        assert first.devices() == {home}, "it does not"
 
     for device in (away, away, home, None, away):
         if setter == "update":
@@ -56,11 +58,13 @@ def test_uncommitted_work_goes_to_the_default_device(maker, setter):
         assert not error_of(jax.lax.add, result, jax.device_put(np.asarray(result), home)), "it is committed"
 
 
-@law(invariant("A default yields to a choice"), needs=[has.devices(2)], chosen=["argument", "out_shardings"])
+@law(
+    invariant("A default yields to a choice"), needs=[has.two_places()], chosen=["argument", "out_shardings"]
+)
 def test_a_chosen_device_beats_the_default_device(chosen):
     """A committed argument or an output sharding decides the device, whatever the default is."""
     for target, default in subcases(
-        itertools.permutations(jax.devices()[:2]), name=lambda pair: f"device {pair[0].id}"
+        itertools.permutations(two_devices()[::-1]), name=lambda pair: f"device {pair[0].id}"
     ):
         sharding = jax.sharding.SingleDeviceSharding(target)
         x = jax.device_put(ROW, target) if chosen == "argument" else ROW

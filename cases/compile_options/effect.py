@@ -151,7 +151,7 @@ def test_options_take_effect_with_the_persistent_cache_on(route):
         assert (got == default) == value, f"{KEY}={value} has the wrong precision"
 
 
-@law(GUIDE, needs=[JIT_OPTIONS])
+@law(GUIDE, needs=[JIT_OPTIONS, has.spare_devices()])
 def test_options_of_a_jit_hold_for_each_of_its_compilations():
     """A jit compiles with its options again for a new shape, and after its caches were cleared."""
     default = usual_result()

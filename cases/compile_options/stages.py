@@ -123,7 +123,7 @@ def test_a_lowered_program_ignores_a_later_change_of_x64(traced, flipped):
 
 @law(
     STAGES,
-    needs=[has.option("jax_use_simplified_jaxpr_constants")],
+    needs=[has.option("jax_use_simplified_jaxpr_constants"), has.spare_devices()],
     env={"JAX_USE_SIMPLIFIED_JAXPR_CONSTANTS": "1"},
     slow=True,
 )

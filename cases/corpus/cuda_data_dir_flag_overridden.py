@@ -7,7 +7,7 @@
 # ///
 """xla_gpu_cuda_data_dir chooses the ptxas that runs when it is given in XLA_FLAGS."""
 
-import importlib.metadata
+import importlib.util
 import os
 import pathlib
 import sys
@@ -16,7 +16,8 @@ import tempfile
 os.environ["JAX_PLATFORMS"] = "cpu"  # The GPU is only described.
 os.environ["JAX_SKIP_CUDA_CONSTRAINTS_CHECK"] = "1"
 
-nvcc = importlib.metadata.distribution("nvidia-cuda-nvcc-cu12").locate_file("nvidia/cuda_nvcc")
+wheels = pathlib.Path(importlib.util.find_spec("nvidia").submodule_search_locations[0])
+nvcc = min(wheels.glob("*/bin/ptxas")).parents[1]  # CUDA 13 or 12.
 data_dir = pathlib.Path(tempfile.mkdtemp())
 (data_dir / "nvvm").symlink_to(nvcc / "nvvm")
 (data_dir / "bin").mkdir()

@@ -8,7 +8,7 @@
 # ///
 """xla_gpu_cuda_data_dir chooses the ptxas that runs when it is given to one compilation."""
 
-import importlib.metadata
+import importlib.util
 import os
 import pathlib
 import sys
@@ -31,7 +31,8 @@ except Exception as error:
     print("this CUDA plugin cannot describe a GPU:", type(error).__name__)
     sys.exit(77)
 
-nvcc = importlib.metadata.distribution("nvidia-cuda-nvcc-cu12").locate_file("nvidia/cuda_nvcc")
+wheels = pathlib.Path(importlib.util.find_spec("nvidia").submodule_search_locations[0])
+nvcc = min(wheels.glob("*/bin/ptxas")).parents[1]  # CUDA 13 or 12.
 data_dir = pathlib.Path(tempfile.mkdtemp())
 (data_dir / "nvvm").symlink_to(nvcc / "nvvm")
 (data_dir / "bin").mkdir()

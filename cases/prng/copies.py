@@ -31,6 +31,7 @@ COPIES = {
     way=COPIES,
     impl=["threefry2x32", "rbg", "unsafe_rbg"],
     full=[("way", "impl")],
+    needs=[has.spare_devices().when(way="other_device")],
 )
 def test_copies_of_keys_are_the_same_keys(way, impl):
     """A copy of a key array has the same words and the same implementation."""

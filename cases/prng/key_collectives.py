@@ -67,7 +67,7 @@ def test_collectives_move_keys_as_modelled(collective, mapper):
     collective=["ppermute", "tiled_all_gather", "all_to_all"],
     mapper=["pmap", "unchecked_shard_map", "explicit_shard_map", "eager_shard_map", "eager_vmap"],
     impl=swept(key_impls()),
-    needs=[EXPLICIT],
+    needs=[EXPLICIT, has.spare_devices()],
     full=["mapper"],
     share=0.6,
     slow=True,
@@ -150,6 +150,7 @@ def test_collectives_map_over_pytrees_of_keys(collective, mapper):
     collective=[name for name in ARITHMETIC if name != "tiled_psum_scatter"],
     mapper=["shard_map", "unchecked_shard_map", "vmap"],
     full=[("collective", "mapper")],
+    needs=[has.spare_devices().when(mapper=["shard_map", "unchecked_shard_map"])],
 )
 def test_arithmetic_collectives_refuse_keys(collective, mapper):
     """Adding or ordering typed keys raises a TypeError or ValueError that names their type."""

@@ -20,6 +20,7 @@ from jaxconform.kit.meshes import auto_mesh
     impl=["threefry2x32", "rbg"],
     valid=lambda mapper, axes: mapper == "vmap" or -1 not in axes,
     full=[("mapper", "axes")],
+    needs=[has.spare_devices().when(mapper="pmap")],
 )
 def test_mappers_slice_and_stack_keys_along_any_dimension(mapper, axes, impl):
     """in_axes and out_axes count the dimensions of a key array, never that of its words."""
@@ -39,6 +40,7 @@ def test_mappers_slice_and_stack_keys_along_any_dimension(mapper, axes, impl):
     impl=["threefry2x32", "rbg"],
     full=["source"],
     share=0.4,
+    needs=[has.spare_devices()],
 )
 def test_pmap_takes_keys_from_anywhere(source, impl):
     """pmap gives each device the right key, wherever the keys were before."""

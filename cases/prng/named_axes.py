@@ -146,6 +146,7 @@ def test_collectives_hold_over_an_axis_of_size_one(collective, names):
     invariant("a reduction over no axis has one term"),
     collective=["psum", "pmean", "pmax", "pmin"],
     mapper=["vmap", "shard_map"],
+    needs=[has.spare_devices().when(mapper="shard_map")],
 )
 def test_reductions_over_no_axis_change_nothing(collective, mapper):
     """A reduction over an empty tuple of names gives each member its own value."""

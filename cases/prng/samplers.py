@@ -23,7 +23,9 @@ EXPLICIT = has.api("jax.sharding.AxisType")
 FULL_PRECISION = {"jax_default_matmul_precision": "highest"}
 
 
-@law(DOCS, sampler=SAMPLERS, needs=[PRESENT], share=0.4, slow=True, config=FULL_PRECISION)
+@law(
+    DOCS, sampler=SAMPLERS, needs=[PRESENT, has.spare_devices()], share=0.4, slow=True, config=FULL_PRECISION
+)
 def test_a_mapped_draw_equals_a_draw_from_each_key(sampler):
     """Under vmap on each device, a sampler gives what it gives for each key alone."""
     n = min(2, jax.device_count())

@@ -11,7 +11,7 @@ from jax.sharding import SingleDeviceSharding
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
-from jaxconform.kit.meshes import auto_mesh, set_mesh
+from jaxconform.kit.meshes import auto_mesh, set_mesh, two_devices
 from jaxconform.kit.shardings import on
 from jaxconform.kit.subcases import subcase, subcases
 
@@ -58,12 +58,12 @@ def test_results_follow_committed_arguments(place, route):
         "https://docs.jax.dev/en/latest/_autosummary/jax.device_put.html",
     ),
     route=["device_put", "jit", "zeros"],
-    needs=[has.devices(2)],
+    needs=[has.two_places()],
 )
 def test_the_default_device_takes_only_what_is_uncommitted(route):
     """New arrays go to the default device of the moment, and committed ones stay where they are."""
     x = numbered(2)
-    first, second = jax.devices()[:2]
+    first, second = two_devices()
     f = {"device_put": jax.device_put, "jit": jax.jit(lambda x: x * 1), "zeros": jnp.zeros_like}[route]
     with control("the first device is the default"):
         assert f(x).devices() == {first}, "it is not"
@@ -96,7 +96,7 @@ PLACERS = {
     invariant("A sharding commits an array in the same way by every route."),
     placer=[*PLACERS, "current_mesh"],
     needs=[
-        has.devices(2),
+        has.two_places(),
         has.api("jax.Array.committed"),
         has.api("jax.set_mesh", "jax.sharding.use_mesh").when(placer="current_mesh"),
     ],
@@ -105,9 +105,10 @@ PLACERS = {
 def test_naming_one_device_anywhere_commits_the_result(placer):
     """Wherever a sharding of one device is named, the result is committed there, even on the default one."""
     x = numbered(2)
-    meshes = [jax.sharding.Mesh([device], "a") for device in jax.devices()[:2]]
+    meshes = [jax.sharding.Mesh([device], "a") for device in two_devices()]
     with control("an array with no place is uncommitted"):
-        assert not jax.device_put(x).committed, "it is committed"
+        free = jax.device_put(x)
+        assert not free.committed, "it is committed"
 
     for mesh in meshes:
         if placer == "current_mesh":

@@ -173,6 +173,7 @@ def test_a_constraint_survives_transformations(transform):
     stated("https://github.com/jax-ml/jax/commit/4ab810b4835908d9e06a4fe55b6d37b986ed9cf1"),
     value=[1.5, 2, True],
     mode=["jit", "eager"],
+    needs=[has.spare_devices()],
 )
 def test_a_scalar_can_be_constrained(value, mode):
     """A Python scalar can be constrained to be replicated."""

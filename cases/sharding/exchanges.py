@@ -24,6 +24,7 @@ COMMIT = "https://github.com/jax-ml/jax/commit"
     stated("https://github.com/jax-ml/jax/commit/b3833dc705a312e682014b7eb52c19118de7753a"),
     tiled=[False, True],
     source=["numpy", "sharded"],
+    needs=[has.spare_devices().when(source="sharded")],
 )
 def test_gathering_from_one_process_stacks_or_joins(tiled, source):
     """With one process, `process_allgather` adds a dimension of size 1, unless it is tiled."""

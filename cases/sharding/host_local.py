@@ -50,7 +50,11 @@ def test_host_local_to_global_and_back_keeps_values(source, devices):
             assert_placed(multihost_utils.global_array_to_host_local_array(whole, s.mesh, s.spec), x, s)
 
 
-@law(observed("Nothing says that these functions take a Python scalar."), value=["python", "numpy", "array"])
+@law(
+    observed("Nothing says that these functions take a Python scalar."),
+    value=["python", "numpy", "array"],
+    needs=[has.spare_devices()],
+)
 def test_scalars_can_be_converted(value):
     """A host-local scalar of any kind becomes a replicated global one, and comes back unchanged."""
     x = {"python": 3.0, "numpy": np.float32(3), "array": jax.device_put(3.0)}[value]

@@ -48,6 +48,13 @@ def pytest_xdist_auto_num_workers(config: pytest.Config) -> int | None:
     return min(most, len(settings.cases) or most)
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config: pytest.Config, log: object) -> object:
+    from jaxconform.session.scheduler import scheduler_for  # It needs xdist.
+
+    return scheduler_for(config.stash[_CONTROLLER].setup.plan.cases, config, log)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionstart(session: pytest.Session) -> None:
     if not hasattr(session.config, "workerinput"):

@@ -27,7 +27,8 @@ def machine(gpus, gpu_gib=80, cores=64, ram_gib=1024, **more):
         (machine(1, gpu_gib=2), 1),
         (machine(1, ram_gib=24), 4),
         (machine(2, gpu_gib=16), 6),
-        (machine(8), 56),
+        (machine(8), 64),
+        (machine(8, gpu_gib=16), 24),
         (machine(8, cores=16), 16),
         (machine(8, preallocates=True), 1),
     ]

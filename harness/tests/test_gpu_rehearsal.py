@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from driver import assert_refused, run_suite, write_laws
+from driver import CHECKOUT, assert_refused, run_suite, write_laws
 from jaxconform import cli
 
 LAWS = """
@@ -22,8 +22,46 @@ LAWS = """
         if os.environ["JAX_PLATFORMS"] != "cpu":
             assert "CUDA_VISIBLE_DEVICES" not in os.environ
             os.mkdir(os.environ["TURN"])
-            time.sleep(0.3)
+            time.sleep(0.1)
             os.rmdir(os.environ["TURN"])
+            if n == 2 and "FREE" in os.environ:
+                open(os.environ["FREE"], "w").write("9000")
+            return f"{os.getppid()} {os.getpid()}"
+"""
+ORDERS = """
+    from jaxconform.kit.meshes import auto_mesh
+
+    @law(RULE, needs=[has.devices(2)], broken=["rotated", "always"])
+    def test_order(broken):
+        "It fails on a rotated mesh, or on any."
+        if rotated := auto_mesh([2], "i", shift=1).devices[0].id != 0:
+            print("XLA:GPU only supports IOTA device assignment.", file=sys.stderr)
+        assert not rotated and broken != "always", "wrong values"
+"""
+SHADOWED = """
+    from jaxconform.kit.meshes import auto_mesh
+    from jaxconform.kit.shardings import on
+
+    @law(RULE, devices=[1, 2], then=["sin", "tanh", "sqrt", "nothing", "wrong"])
+    def test_program(devices, then):
+        "It runs on the CPU."
+        x = jax.device_put(np.ones(2, "float32"), on(auto_mesh([devices], "i"), "i"))
+        if then != "nothing":
+            jax.jit(getattr(jax.lax, then, jax.lax.cos))(x)
+        assert then != "wrong"
+"""
+COMPILER = """
+import os
+
+def compile_for_gpus(module, devices, options):
+    if "stablehlo.tanh" in str(module):
+        raise RuntimeError("no kernel for tanh")
+    if "stablehlo.sqrt" in str(module):
+        os.abort()
+
+def initialize():
+    from jaxconform.child import shadow
+    shadow._gpus, shadow._compile_for_described_gpus = list, compile_for_gpus
 """
 STAND_IN = """
 from jax._src import xla_bridge
@@ -41,7 +79,9 @@ def initialize():
 
 def gpu_machine(folder, *packages, plugin=None):
     (folder / "bin").mkdir()
-    (folder / "bin/nvidia-smi").write_text("#!/bin/sh\necho 'GPU-aa, 16384, T4'; echo 'GPU-bb, 16384, T4'\n")
+    (folder / "free").write_text("16384")
+    listing = f"echo 'GPU-aa, 16384, T4'; echo \"GPU-bb, $(cat '{folder}/free'), T4\""
+    (folder / "bin/nvidia-smi").write_text(f"#!/bin/sh\n{listing}\n")
     (folder / "bin/nvidia-smi").chmod(0o755)
     (folder / "site/jax_plugins").mkdir(parents=True)
     if plugin:
@@ -55,13 +95,46 @@ def gpu_machine(folder, *packages, plugin=None):
 pytestmark = pytest.mark.skipif("CUDA_VISIBLE_DEVICES" in os.environ, reason="it would hide the made-up GPUs")
 
 
-def test_workers_are_pinned_and_take_turns(tmp_path):
-    env = gpu_machine(tmp_path, plugin=STAND_IN)
+def test_workers_are_pinned_and_one_takes_every_gpu_until_its_memory_has_grown(tmp_path):
+    env = gpu_machine(tmp_path, plugin=STAND_IN) | {"FREE": str(tmp_path / "free")}
     run = run_suite(
         tmp_path, write_laws(tmp_path, LAWS), "-n2", "--jax_test_dut=gpu", TURN=str(tmp_path / "turn"), **env
     )
     assert run.code == 0 and list(run.outcomes.values()) == ["passed"] * 8, run.output
     assert {case["backend"] for case in run.cases.values()} == {"cuda"}
+    several = [run.cases[f"mine/several[cuda-n:{n}]"]["fingerprint"].split() for n in (1, 2, 3, 4)]
+    zygotes, children = zip(*several)
+    assert len(set(zygotes)) == 1
+    assert children[0] == children[1] != children[2] == children[3]
+
+
+def test_a_failure_that_needs_a_disclaimed_order_of_devices_only_differs(tmp_path):
+    env = gpu_machine(tmp_path, plugin=STAND_IN)
+    run = run_suite(
+        tmp_path, write_laws(tmp_path, ORDERS), "--jax_test_dut=gpu", "--no_confirm", **env
+    )
+    outcomes = [run.outcomes[f"mine/order[cuda-broken:{broken}]"] for broken in ("rotated", "always")]
+    assert outcomes == ["differs", "failed"], run.output
+
+
+def test_one_gpu_and_the_cpu_are_two_places(tmp_path):
+    env = gpu_machine(tmp_path, plugin=STAND_IN) | {"XLA_FLAGS": "--xla_force_host_platform_device_count=1"}
+    chosen = "--test_targets=chosen_device_beats"
+    run = run_suite(tmp_path, CHECKOUT / "cases", chosen, "--jax_test_dut=gpu", **env)
+    assert set(run.outcomes.values()) == {"passed"}, run.output
+
+
+def test_multi_device_laws_are_judged_by_the_gpus_compiler_alone(tmp_path):
+    env = gpu_machine(tmp_path, "jax_cuda13_plugin", plugin=COMPILER)
+    run = run_suite(tmp_path, write_laws(tmp_path, SHADOWED), "--jax_test_dut=cuda_compiled", **env)
+    cases = {name.rstrip("]").rpartition(":")[2]: case for name, case in run.cases.items()}
+    assert len(run.cases) == 5 and all("devices:2" in name for name in run.cases), run.output
+    assert [cases[name]["outcome"] for name in ("sin", "wrong", "nothing")] == ["passed"] * 2 + [
+        "unsupported"
+    ]
+    assert cases["tanh"]["message"] == "CudaCompilerError: RuntimeError: no kernel for tanh"
+    assert "stablehlo.tanh" in cases["tanh"]["details"] and cases["sin"]["stage"] == "compiled"
+    assert (cases["sqrt"]["outcome"], cases["sqrt"]["kind"]) == ("failed", "crash")
 
 
 def test_a_gpu_with_no_plugin_is_named_in_the_first_lines(tmp_path):

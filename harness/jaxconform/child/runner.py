@@ -7,10 +7,11 @@ import resource
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from unittest import mock
 
-from jaxconform.child import calls
+from jaxconform.child import calls, shadow
 from jaxconform.child.evidence import place_in_jax, wrong_values
 from jaxconform.child.placement import misplacement, started_clients
 from jaxconform.child.subcases import tracked
@@ -39,6 +40,7 @@ def prepare(case: Case) -> None:
 def lack(case: Case) -> Attempt | None:
     with deprecations_allowed(case.file):
         reason = first_lack(load_file(case.file)[case.law].needs, case.params, case.backend)
+    reason = reason or (shadow.lack() if case.is_shadowed else None)
     return Attempt(Status.UNSUPPORTED, clean(reason)) if reason else None
 
 
@@ -54,8 +56,10 @@ def run(case: Case, on_error: Callable[[BaseException], object] = lambda _: None
     before = _shared_state() if shared else None
     source = load_file(case.file)[case.law]
     launch_failed = False
+    gpus = shadow.Shadow(calls.report)
     try:
-        attempt = _run(source, case)
+        with gpus.cast() if case.is_shadowed else contextlib.nullcontext(), _rotation(case):
+            attempt = _run(source, case)
     except BaseException as error:
         on_error(error)
         attempt = _failure(error)
@@ -64,6 +68,18 @@ def run(case: Case, on_error: Callable[[BaseException], object] = lambda _: None
     streams_lost = not _flush_streams()
     spoiled = shared and (launch_failed or streams_lost or _shared_state() != before or _has_outgrown_limit())
     return dataclasses.replace(attempt, cpu_seconds=_cpu_seconds() - started, spoiled=spoiled)
+
+
+@contextlib.contextmanager
+def _rotation(case: Case) -> Iterator[None]:
+    if not case.unrotated:
+        yield
+        return
+    from jaxconform.kit import meshes
+
+    real = meshes.device_grid
+    with mock.patch.object(meshes, "device_grid", lambda shape, shift=0: real(shape)):
+        yield
 
 
 def _flush_streams() -> bool:

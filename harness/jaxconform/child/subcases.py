@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from jaxconform.child.shadow import Compiling
 from jaxconform.kit import subcases
 from jaxconform.model import Step, Subcase
 from jaxconform.text import clean
@@ -22,7 +23,7 @@ class Left:
     finished: bool
 
 
-Event = Entered | Left
+Event = Entered | Left | Compiling
 
 
 def _is_plain(value: object) -> bool:

@@ -13,6 +13,9 @@ from jaxconform.declare.dependent import axes_read, resolve
 from jaxconform.ids import label
 from jaxconform.model import Backend, Params
 
+_CUDA_13 = {"jax-cuda12-plugin": "jax-cuda13-plugin", "nvidia-cuda-nvcc-cu12": "nvidia-cuda-nvcc"}
+"""What serves in place of a package for CUDA 12."""
+
 
 @dataclass(frozen=True)
 class Need:
@@ -44,6 +47,20 @@ def devices(count: int | Callable[..., int]) -> Need:
         )
 
     return Need(lack, axes_read(count), devices=count)
+
+
+def spare_devices() -> Need:
+    """For a law that uses more devices if there are any. Without this, it would be shown only one GPU."""
+    return Need(lambda params, backend: None, devices=2)
+
+
+def two_places() -> Need:
+    """For `two_devices()` of the kit."""
+
+    def lack(params: Params, backend: Backend) -> str | None:
+        return "needs 2 devices; cpu has 1" if backend.host == "cpu" and backend.devices < 2 else None
+
+    return Need(lack, devices=2)
 
 
 def _exists(name: str) -> bool:
@@ -82,13 +99,18 @@ def option(name: str | Callable[..., str]) -> Need:
     return Need(lack, axes_read(name))
 
 
+def _is_installed(name: str) -> bool:
+    try:
+        importlib.metadata.version(name)
+    except importlib.metadata.PackageNotFoundError:
+        return _exists(name)
+    return True
+
+
 def package(name: str) -> Need:
     def lack(params: Params, backend: Backend) -> str | None:
-        try:
-            importlib.metadata.version(name)
-        except importlib.metadata.PackageNotFoundError:
-            return None if _exists(name) else f"the package {name} is not installed"
-        return None
+        present = _is_installed(name) or (name in _CUDA_13 and _is_installed(_CUDA_13[name]))
+        return None if present else f"the package {name} is not installed"
 
     return Need(lack)
 

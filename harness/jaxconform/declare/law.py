@@ -59,6 +59,8 @@ class Law(CaseSource):
     def runs_on(self, backend: Backend) -> bool:
         if self.backends and not any(map(backend.answers_to, self.backends)):
             return False
+        if self.stage is Stage.EXECUTED and backend.stage is Stage.COMPILED:
+            return any(need.devices != 1 for need in self.needs)
         return backend.stage is self.stage or (backend.executes and self.function is not None)
 
     def sample_size(self, samples: int | None) -> int | None:

@@ -58,7 +58,7 @@ def discover(zygote: Zygote, settings: Settings) -> Discovery:
     if cpu and (settings.duts or not settings.platforms):
         # Their laws build meshes from the CPU's devices.
         backends += [Backend(*each, cpu.devices, Stage.LOWERED) for each in _LOWERING_ONLY.items()]
-        backends += [CUDA_COMPILER] if found.has_cuda_compiler else []
+        backends += [replace(CUDA_COMPILER, devices=cpu.devices)] if found.has_cuda_compiler else []
     missing = missing or _missing(settings.duts, "JAX_TEST_DUT or --jax_test_dut", backends, unavailable)
     wanted = settings.duts or settings.platforms
     chosen = [each for each in backends if not wanted or any(map(each.answers_to, wanted))]
@@ -103,7 +103,7 @@ def _missing(
     for name in required:
         if not any(backend.answers_to(name) for backend in backends):
             if name == CUDA_COMPILER.name:
-                cause = " Install the extra jaxconform[cuda]."
+                cause = " Install the extra jaxconform[cuda13], or jaxconform[cuda12]."
             elif name in (*_GPU_NAMES, "gpu"):
                 cause = " JAX has no such plugin installed, finds no GPU, or JAX_PLATFORMS leaves it out."
             else:

@@ -44,6 +44,7 @@ def backend_environment(backend: Backend) -> dict[str, str]:
     env = {"JAX_PLATFORMS": backend.platforms}
     if backend.stage is Stage.COMPILED:
         env["JAX_SKIP_CUDA_CONSTRAINTS_CHECK"] = "1"
+        env["CUDA_VISIBLE_DEVICES"] = ""  # Its GPUs are only described, on any machine.
     return env
 
 

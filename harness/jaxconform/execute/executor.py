@@ -11,10 +11,11 @@ from jaxconform.child import capabilities, probes, runner
 from jaxconform.child.subcases import Event
 from jaxconform.errors import InputError
 from jaxconform.execute.environment import backend_environment, law_environment
-from jaxconform.execute.gpu_policy import Assignment, Inventory, assign
+from jaxconform.execute.gpu_policy import Assignment, Gpu, Inventory, assign, has_outgrown, takes_every_gpu
+from jaxconform.execute.gpus import read_gpus
 from jaxconform.execute.processes import Child, ChildLost, Zygote
 from jaxconform.execute.subcases import attempt_all
-from jaxconform.model import Attempt, Case, Isolation, Stage, Status, Subcase
+from jaxconform.model import Attempt, Case, Isolation, Status, Subcase
 from jaxconform.text import clean
 
 _CANNOT_START = (ChildLost, InputError, RuntimeError, EOFError, OSError)
@@ -40,6 +41,7 @@ class Executor:
         self._own_zygote = zygote is None
         self._zygote = zygote or self._new_zygote()
         self._warm: dict[tuple[tuple[str, str], ...], Child] = {}
+        self._free_at_start: dict[Child, Sequence[Gpu]] = {}
         self._refused: dict[tuple[str, str], bool] = {}
         self._others: dict[tuple[str, ...], Executor] = {}
 
@@ -98,7 +100,10 @@ class Executor:
         self, case: Case, alone: bool, after: Subcase | None, note: Callable[[Event], None]
     ) -> Attempt:
         if case.isolation is Isolation.WARM and not alone:
-            return self._run(self._warm_child(case), case, after, note)
+            attempt = self._run(child := self._warm_child(case), case, after, note)
+            if child in self._free_at_start and has_outgrown(self._free_at_start[child], self._read_gpus()):
+                child.close()
+            return attempt
         with self._spawn(case, law_environment(self._env, case.env)) as child:
             return self._run(child, case, after, note)
 
@@ -158,11 +163,17 @@ class Executor:
                 child.close()
                 raise
             self._warm[key] = child
+        if takes_every_gpu(case) and self._warm[key] not in self._free_at_start:
+            self._free_at_start = {self._warm[key]: self._read_gpus()}
         return self._warm[key]
+
+    def _read_gpus(self) -> Sequence[Gpu]:
+        # NCCL's memory is outside JAX's allocator, so only the vendor's tool sees it.
+        return read_gpus(self._env, self._seat.inventory.ram_bytes).visible
 
     @contextlib.contextmanager
     def _turn_on_gpus(self, case: Case) -> Iterator[None]:
-        if not self._assignment(case).exclusive or case.stage is Stage.LOWERED:
+        if not takes_every_gpu(case):
             yield
             return
         with open(self._seat.shared_folder / "gpus.lock", "w") as lock:

@@ -1,7 +1,10 @@
 """How many workers a machine can carry, and which GPUs each case sees. Pure functions of an inventory."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+from jaxconform.model import Case, Stage
 
 GIB = 2**30
 WORKER_RAM = 3 * GIB // 2
@@ -10,7 +13,11 @@ GPU_WORKER_RAM = 6 * GIB
 OWN_GPU_MEMORY = 3 * GIB
 """What a worker's warm and fresh children may take on the GPU that it is pinned to."""
 CONTEXT_MEMORY = 1 * GIB
-"""What a worker's child for multi-device cases keeps on every GPU."""
+"""What the child for multi-device cases keeps on every GPU from its start."""
+COLLECTIVE_MEMORY = 4 * GIB
+"""How much that child may grow on any GPU. XLA keeps each NCCL communicator until the process ends."""
+_RESERVE = 2 * GIB
+"""Room for one more communicator."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +49,7 @@ def worker_count(inventory: Inventory) -> int:
 
 
 def _fits(workers: int, gpus: tuple[Gpu, ...]) -> bool:
-    shared = workers * CONTEXT_MEMORY if len(gpus) > 1 else 0
+    shared = CONTEXT_MEMORY + COLLECTIVE_MEMORY if len(gpus) > 1 else 0
     return all(math.ceil(workers / len(gpus)) * OWN_GPU_MEMORY + shared <= gpu.free_bytes for gpu in gpus)
 
 
@@ -51,6 +58,20 @@ class Assignment:
     env: dict[str, str]
     exclusive: bool = False
     """No other such case may run meanwhile: collectives of two processes on the same GPUs can deadlock."""
+
+
+def takes_every_gpu(case: Case) -> bool:
+    """Such cases all go to one worker, so that NCCL is set up once."""
+    several = case.backend.answers_to("gpu") and 1 < case.devices <= case.backend.devices
+    return several and case.stage is not Stage.LOWERED
+
+
+def has_outgrown(at_start: Sequence[Gpu], now: Sequence[Gpu]) -> bool:
+    """Whether to replace the child for multi-device cases. Other workers' memory only hastens that."""
+    return any(
+        after.free_bytes < max(_RESERVE, before.free_bytes - COLLECTIVE_MEMORY)
+        for before, after in zip(at_start, now)
+    )
 
 
 def assign(inventory: Inventory, worker: int, devices: int) -> Assignment:

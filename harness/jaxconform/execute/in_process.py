@@ -28,7 +28,12 @@ class InProcessExecutor:
         self.error = None
         warm = case.isolation is Isolation.WARM
         # With -O this process has no assertions.
-        if case.problem or sys.flags.optimize or any(name in self._env for name in case.unset):
+        if (
+            case.problem
+            or case.is_shadowed
+            or sys.flags.optimize
+            or any(name in self._env for name in case.unset)
+        ):
             return self._supervised.attempt(case, alone)
         if "jax" in sys.modules and not (warm and self._shared_platforms == case.backend.platforms):
             return self._supervised.attempt(case, alone)

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable
 
+from jaxconform.child.shadow import Compiling
 from jaxconform.child.subcases import Entered, Event
 from jaxconform.model import Attempt, FailureKind, Status, Subcase
 
@@ -21,9 +22,14 @@ class Progress:
         self.current = Subcase()
         """Where a failure would belong now."""
         self._unwinding = False
+        self.shadowed = 0
+        self.in_shadow = False
 
     def note(self, event: Event) -> None:
-        if isinstance(event, Entered):
+        if isinstance(event, Compiling):
+            self.in_shadow = event is Compiling.BEGAN
+            self.shadowed += self.in_shadow
+        elif isinstance(event, Entered):
             self.current, self._unwinding = event.subcase, False
         elif event.finished:
             self.held.append(event.subcase.name)
@@ -37,15 +43,16 @@ def attempt_all(run_once: RunOnce) -> Attempt:
     """The attempt reads as its first failure, and holds the others."""
     failures: list[Attempt] = []
     held: list[str] = []
-    after, cpu_seconds = None, 0.0
+    after, cpu_seconds, shadowed = None, 0.0, 0
     while True:
         progress = Progress()
         last = run_once(after, progress.note)
         held += progress.held
         cpu_seconds += last.cpu_seconds
+        shadowed += progress.shadowed
         if last.status is Status.HELD:
             break
-        failures.append(dataclasses.replace(last, subcase=progress.current))
+        failures.append(dataclasses.replace(last, subcase=progress.current, in_shadow=progress.in_shadow))
         if not progress.current.steps:
             break
         after = progress.current
@@ -53,4 +60,6 @@ def attempt_all(run_once: RunOnce) -> Attempt:
             failures.append(Attempt(Status.UNCLEAR, f"After {HANG_LIMIT} hangs, the rest was not run."))
             break
     first, *others = failures or [last]
-    return dataclasses.replace(first, others=tuple(others), held=tuple(held), cpu_seconds=cpu_seconds)
+    return dataclasses.replace(
+        first, others=tuple(others), held=tuple(held), cpu_seconds=cpu_seconds, shadowed=shadowed
+    )

@@ -86,7 +86,9 @@ def judge(case: Case, attempt: Attempt, ledger: Ledger, release: str) -> Verdict
         return Verdict(Outcome.UNSUPPORTED, attempt.message)
     expected = ledger.expecting(case, release)
     parts = [_judge_failure(case, each, expected) for each in attempt.failures]
-    parts += _fixes(attempt, expected, release)
+    # A clause that names no backend may be about values, which a compiler alone cannot show.
+    certain = [clause for clause in expected if clause.backends or not case.is_shadowed]
+    parts += _fixes(attempt, certain, release)
     if not parts:
         return Verdict(Outcome.PASSED)
     worst = min(parts, key=lambda part: list(Outcome).index(part.outcome))

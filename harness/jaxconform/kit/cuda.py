@@ -1,6 +1,6 @@
 """Compiling for a described NVIDIA GPU, which needs the CUDA plugin but no GPU and no driver."""
 
-import importlib.metadata
+import importlib.util
 import pathlib
 import tempfile
 from typing import Any
@@ -10,8 +10,8 @@ from jax.experimental import topologies
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 
-def on_described_gpu(major: int = 9) -> Any:
-    """An argument on a made-up GPU of that compute capability. The default platform would be the TPU."""
+def described_gpus(count: int, major: int = 9) -> Any:
+    """Made-up GPUs of that compute capability. The default platform would be the TPU."""
     facts = {
         "threads_per_block_limit": 1024,
         "threads_per_warp": 32,
@@ -27,8 +27,14 @@ def on_described_gpu(major: int = 9) -> Any:
     facts |= {f"block_dim_limit_{axis}": 65535 for axis in "xyz"}
     gpu = " ".join(f"{name}: {value}" for name, value in facts.items())
     config = f'gpu_device_info {{{gpu} cuda_compute_capability {{major: {major}}}}} platform_name: "CUDA"'
-    topology = topologies.get_topology_desc(platform="cuda", target_config=config, topology="1x1x2")
-    sharding = NamedSharding(Mesh(topology.devices, "gpu"), PartitionSpec())
+    return topologies.get_topology_desc(
+        platform="cuda", target_config=config, topology=f"1x1x{count}"
+    ).devices
+
+
+def on_described_gpu(major: int = 9) -> Any:
+    """An argument on made-up GPUs of that compute capability."""
+    sharding = NamedSharding(Mesh(described_gpus(2, major), "gpu"), PartitionSpec())
     return jax.ShapeDtypeStruct((128,), "float32", sharding=sharding)
 
 
@@ -41,9 +47,17 @@ def can_describe_gpu() -> bool:
     return True
 
 
+def installed_toolkit() -> pathlib.Path | None:
+    """The folder of NVIDIA's compiler wheel. As in JAX, that of CUDA 13 comes before that of CUDA 12."""
+    found = importlib.util.find_spec("nvidia")
+    roots = (found and found.submodule_search_locations) or []
+    folders = (pathlib.Path(root, name) for name in ("cu13", "cuda_nvcc") for root in roots)
+    return next((folder for folder in folders if (folder / "bin/ptxas").exists()), None)
+
+
 def logging_toolkit() -> pathlib.Path:
     """A CUDA data folder whose ptxas adds its arguments to the file `log` there."""
-    real = importlib.metadata.distribution("nvidia-cuda-nvcc-cu12").locate_file("nvidia/cuda_nvcc")
+    real = installed_toolkit()
     folder = pathlib.Path(tempfile.mkdtemp())
     (folder / "nvvm").symlink_to(f"{real}/nvvm")
     ptxas = folder / "bin/ptxas"

@@ -15,6 +15,11 @@ def device_grid(shape: Sequence[int], shift: int = 0) -> Any:
     return np.roll(jax.devices()[: math.prod(shape)], shift).reshape(shape)
 
 
+def two_devices() -> Any:
+    """Two places for an array, which cannot share a mesh: beside a lone accelerator, the second is a CPU."""
+    return jax.devices()[:2] if jax.device_count() > 1 else [jax.devices()[0], jax.devices("cpu")[-1]]
+
+
 def auto_mesh(shape: Sequence[int], names: Sequence[str], shift: int = 0) -> Mesh:
     """A mesh of Auto axes. `jax.make_mesh` is avoided: it reorders devices, and its default type changed."""
     return Mesh(device_grid(shape, shift), tuple(names))

@@ -83,6 +83,10 @@ class Attempt:
     """The wrong values that a comparison found, or their checksum."""
     place: str = ""
     """Where in JAX it raised or crashed, as `file.py:function < file.py:caller`."""
+    shadowed: int = 0
+    """How many of its programs were compiled for described GPUs too."""
+    in_shadow: bool = False
+    """Its process ended during one of those compilations."""
 
     @property
     def failures(self) -> tuple["Attempt", ...]:

@@ -78,3 +78,10 @@ class Case:
     """The variables that it must not inherit from the user, since it depends on their defaults."""
     problem: str = ""
     """Why it cannot run at all."""
+    unrotated: bool = False
+    """The kit's meshes ignore their `shift`."""
+
+    @property
+    def is_shadowed(self) -> bool:
+        """Its law runs on the CPU, and its backend only compiles the programs that the law makes there."""
+        return self.stage is Stage.EXECUTED and self.backend.stage is Stage.COMPILED

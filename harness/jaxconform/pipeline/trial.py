@@ -9,6 +9,7 @@ from jaxconform.errors import InputError
 from jaxconform.execute.executor import Executor
 from jaxconform.execute.in_process import InProcessExecutor
 from jaxconform.explain.matching import looks_like
+from jaxconform.judge import gpu
 from jaxconform.judge.support import excused
 from jaxconform.judge.symptom import same_symptom
 from jaxconform.judge.verdict import Verdict, judge
@@ -22,7 +23,32 @@ _SUBCASE_MESSAGE_LIMIT = 1_000
 
 
 def attempt_case(case: Case, executor: Executor | InProcessExecutor, alone: bool = False) -> Attempt:
-    return excused(case, executor.attempt(case, alone), executor.refuses)
+    attempt = executor.attempt(case, alone)
+    return gpu.of_the_gpu_compiler(attempt) if case.is_shadowed else excused(case, attempt, executor.refuses)
+
+
+def _judge(case: Case, attempt: Attempt, executor: Executor | InProcessExecutor, setup: Setup) -> Verdict:
+    """A failure only `differs` if it needs an order of devices for which XLA:GPU promises nothing."""
+    verdict = judge(case, attempt, setup.ledger, setup.release)
+    if verdict.outcome is not Outcome.FAILED or not gpu.may_be_disclaimed(case):
+        return verdict
+    failures = [part.failure for part in verdict.parts if part.failure and part.outcome is Outcome.FAILED]
+    # XLA logs as it compiles, which a warm process may have done for an earlier case.
+    if not all(map(gpu.is_disclaimed, failures)):
+        alone = attempt_case(case, executor, alone=True)
+        logged = {each.subcase.name for each in alone.failures if gpu.is_disclaimed(each)}
+        if not all(gpu.is_disclaimed(each) or each.subcase.name in logged for each in failures):
+            return verdict
+    again = attempt_case(replace(case, unrotated=True), executor, alone=True)
+    plain = [each for each in again.failures if not gpu.is_disclaimed(each)]
+    if any(same_symptom(each, first) for each in plain for first in failures):
+        return verdict
+    parts = tuple(
+        replace(part, outcome=Outcome.DIFFERS) if part.outcome is Outcome.FAILED else part
+        for part in verdict.parts
+    )
+    outcome = min((part.outcome for part in parts), key=list(Outcome).index)
+    return replace(verdict, outcome=outcome, note=gpu.DISCLAIMED, parts=parts)
 
 
 def try_case(case: Case, executor: Executor | InProcessExecutor, setup: Setup) -> Result:
@@ -54,7 +80,7 @@ def _try(case: Case, executor: Executor | InProcessExecutor, setup: Setup) -> Re
     started = time.monotonic()
     attempt = attempt_case(case, executor)
     seconds = time.monotonic() - started
-    verdict = judge(case, attempt, setup.ledger, setup.release)
+    verdict = _judge(case, attempt, executor, setup)
     failure = verdict.failure or attempt
     note, fails_alone = verdict.note, None
     if verdict.outcome in (Outcome.FAILED, Outcome.ERROR):
@@ -73,7 +99,7 @@ def _try(case: Case, executor: Executor | InProcessExecutor, setup: Setup) -> Re
         bug=verdict.bug,
         message=verdict.message,
         seconds=round(seconds, 3),
-        stage=case.stage.value,
+        stage=(case.backend.stage if case.is_shadowed else case.stage).value,
         isolation=case.isolation.value,
         cpu_seconds=round(attempt.cpu_seconds, 3),
         details="" if verdict.outcome is Outcome.KNOWN else failure.details,

@@ -101,7 +101,8 @@ def _cases_of(
     except Exception as error:
         raise InputError(f"a setting of {law.name} raised {type(error).__name__}: {error}") from None
     if points:
-        return cases
+        # One real GPU executes the others.
+        return [case for case in cases if case.devices > 1 or not case.is_shadowed]
     problem = f"{law.name} has no valid point, so it would never run"
     return [Unrunnable(law.name, law.file, problem).case({}, backends[0])]
 
