@@ -110,9 +110,7 @@ def test_workers_are_pinned_and_one_takes_every_gpu_until_its_memory_has_grown(t
 
 def test_a_failure_that_needs_a_disclaimed_order_of_devices_only_differs(tmp_path):
     env = gpu_machine(tmp_path, plugin=STAND_IN)
-    run = run_suite(
-        tmp_path, write_laws(tmp_path, ORDERS), "--jax_test_dut=gpu", "--no_confirm", **env
-    )
+    run = run_suite(tmp_path, write_laws(tmp_path, ORDERS), "--jax_test_dut=gpu", "--no_confirm", **env)
     outcomes = [run.outcomes[f"mine/order[cuda-broken:{broken}]"] for broken in ("rotated", "always")]
     assert outcomes == ["differs", "failed"], run.output
 

@@ -136,12 +136,16 @@ def test_the_reducer_enters_functions_loops_and_expressions():
             y = abs(x) + math.pi
             return y * scale / (x - x)
 
+        def outer(x, spare):
+            result = fault(x)
+            return result
+
         def main():
             total = 0
             for step in range(1, 4):
                 total += step
                 if total:
-                    print(round(fault(step, scale=2)))
+                    last = round(outer(step, unused()))
 
         if __name__ == "__main__":
             main()

@@ -92,8 +92,10 @@ def _targets(statement: ast.stmt) -> list[str]:
     match statement:
         case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name)):
             return [name]
-        case ast.Assign([ast.Tuple(items)]) if all(isinstance(each, ast.Name) for each in items):
-            return [ast.unparse(each) for each in items]
+        case ast.Assign([ast.Tuple() as target]):
+            items = [each for each in ast.walk(target) if isinstance(each, ast.expr)]
+            if all(isinstance(each, ast.Name | ast.Tuple) for each in items):
+                return [each.id for each in items if isinstance(each, ast.Name)]
     return []
 
 
@@ -140,16 +142,21 @@ def _first_turn(loop: ast.stmt) -> list[ast.stmt]:
 
 
 def _inlined(call: ast.stmt, functions: dict[str, ast.FunctionDef]) -> list[ast.stmt]:
-    """The body of a function that a statement of its own calls, after its parameters' values."""
-    match call:
-        case ast.Expr(ast.Call(ast.Name(name), given, [])) if name in functions:
-            parameters = functions[name].args.args
+    """The body of a function whose call is all of a statement's value, after its parameters' values."""
+    if not isinstance(call, ast.Expr | ast.Assign | ast.Return):
+        return []
+    match call.value:
+        case ast.Call(ast.Name(name), given, []) if name in functions and name not in _read(functions[name]):
             bound = [
                 ast.Assign([ast.Name(parameter.arg, ast.Store())], value, lineno=0)
-                for parameter, value in zip(parameters, given)
+                for parameter, value in zip(functions[name].args.args, given)
+                if ast.unparse(value) != parameter.arg
             ]
-            body = [each for each in functions[name].body if not isinstance(each, ast.Return)]
-            return copy.deepcopy([*bound, *body])
+            *body, last = functions[name].body
+            if isinstance(last, ast.Return):
+                value, last = last.value or ast.Constant(None), copy.copy(call)
+                last.value = value
+            return copy.deepcopy([*bound, *body, last])
     return []
 
 
@@ -215,6 +222,28 @@ def simplifications(tree: ast.Module) -> Iterator[Edit]:
                 yield _drop(number, fields, at)
 
 
+def _without_parameter(number: int, at: int) -> Edit:
+    def edit(nodes: list[ast.AST]) -> None:
+        function = nodes[number]
+        assert isinstance(function, ast.FunctionDef)
+        del function.args.args[at]
+        for node in nodes:
+            if isinstance(node, ast.Call) and ast.unparse(node.func) == function.name:
+                del node.args[at : at + 1]
+
+    return edit
+
+
+def unused_parameters(tree: ast.Module) -> Iterator[Edit]:
+    """Each goes with its argument in every call, which frees all that went into that."""
+    for number, node in enumerate(ast.walk(tree)):
+        if isinstance(node, ast.FunctionDef):
+            required = node.args.args[: len(node.args.args) - len(node.args.defaults)]
+            for at, parameter in enumerate(required):
+                if parameter.arg not in _read(node):
+                    yield _without_parameter(number, at)
+
+
 def _substitution(name: str, value: ast.expr, removal: Edit) -> Edit:
     class Substitute(ast.NodeTransformer):
         def visit_Name(self, node: ast.Name) -> ast.expr:
@@ -253,4 +282,4 @@ def _statements(text: str) -> Callable[[ast.stmt], list[ast.stmt]]:
     return lambda _: ast.parse(text).body
 
 
-PASSES = (deletions, flattenings, substitutions, simplifications)
+PASSES = (deletions, flattenings, unused_parameters, substitutions, simplifications)
