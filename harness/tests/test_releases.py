@@ -131,6 +131,32 @@ def test_bisect_tells_jax_from_jaxlib_and_names_the_commit(tmp_path, offline, at
     assert_refused(refused.returncode, refused.stderr, "not a clone of JAX")
 
 
+def test_bisect_names_a_commit_that_only_the_new_jaxlib_switches_on(tmp_path, offline):
+    """Commits 2 and 5 each add such code. The new jaxlib runs only those from 4 on, which clears 5."""
+    clone = tmp_path / "clone"
+    git = ["git", "-C", clone, "-c", "user.name=n", "-c", "user.email=n@example.org"]
+    for name in ("jax", "jaxlib"):
+        (clone / name).mkdir(parents=True)
+    subprocess.run([*git, "init", "-q"], check=True)
+    for number in range(7):
+        code = f"import jaxlib\nassert not jaxlib.NEW or {number >= 4}\ndef works():\n"
+        code += "    if jaxlib.NEW is True:\n        a = 1\n        b = 2\n" * (number >= 5)
+        code += "    if jaxlib.NEW:\n        return False\n" * (number >= 2)
+        (clone / "jax/__init__.py").write_text(f"{code}    return True\n")
+        (clone / "jax/version.py").write_text(f"# {number}")
+        (clone / "jaxlib/version").write_text(str(number))
+        subprocess.run([*git, "add", "."], check=True)
+        subprocess.run([*git, "commit", "-qm", f"Change {number}"], check=True)
+    subprocess.run([*git, "tag", "jax-v0.9.2", "HEAD~6"], check=True)
+    subprocess.run([*git, "tag", "jax-v0.10.0"], check=True)
+    good = own_environment(tmp_path / "good", "0.9.2", "works = lambda: True", "NEW = False")
+    bad = own_environment(tmp_path / "bad", "0.10.0", "works = lambda: False", "NEW = True")
+    (tmp_path / "script.py").write_text("import jax\nif not jax.works(): raise ValueError('it broke')")
+    flags = [f"--good={good}", f"--bad={bad}", "--repo=clone"]
+    done = jaxconform("bisect", "script.py", *flags, cwd=tmp_path, **offline)
+    assert done.stdout.endswith(" Change 2\n") and "Change 5" not in done.stdout, done.stdout + done.stderr
+
+
 @pytest.mark.parametrize("finds_fix", [False, True])
 @pytest.mark.parametrize("change", range(1, 12))
 @pytest.mark.parametrize("silent", [(), (5,), (5, 6)])

@@ -1,12 +1,14 @@
 """Find the releases, and with --repo the commit, at which a target changes. Good may be the newer."""
 
 import argparse
+import shutil
 import tempfile
 from pathlib import Path
 
 from packaging.version import Version
 
 from jaxconform.errors import InputError
+from jaxconform.releases import tracer
 from jaxconform.releases.arguments import Prober, add_shared_arguments, prober, progress
 from jaxconform.releases.bisection import Boundary, bisect
 from jaxconform.releases.clone import Clone
@@ -37,8 +39,15 @@ def _commit(clone: Clone, boundary: Boundary, probe: Prober, folder: Path) -> li
         clone.write_package(commit, folder)
         return probe.with_package(folder, commit[:10], release)
 
+    def traced(commit: str, release: Version) -> set[tuple[str, int]]:
+        hook, lines = Path(shutil.copy(tracer.__file__, folder / "sitecustomize.py")), folder / tracer.LINES
+        lines.write_text("")
+        at_commit(commit, release)
+        hook.unlink()
+        return {(file, int(line)) for file, line in map(str.split, lines.read_text().splitlines())}
+
     ends = {release: probe.findings[release] for release in (boundary.good, boundary.bad)}
-    return CommitSearch(clone, ends, at_commit, progress).run()
+    return CommitSearch(clone, ends, at_commit, progress, traced).run()
 
 
 def main(arguments: argparse.Namespace) -> int:

@@ -72,6 +72,18 @@ class Clone:
     def describe(self, commit: str) -> str:
         return clean(self._git("log", "-1", "--format=%H %cs %s", commit))
 
+    def authors(self, first: str, last: str, file: str) -> dict[int, str]:
+        """The commit that wrote each line of a file of `last`, if that came after `first`."""
+        listing = self._ask("blame", "-l", "-s", "-w", f"{first}..{last}", "--", file) or ""
+        commits = (line.partition(" ")[0] for line in listing.split("\n"))
+        return {number: commit for number, commit in enumerate(commits, 1) if len(commit.lstrip("^")) == 40}
+
+    def changes_jaxlib(self, commit: str) -> bool:
+        return bool(self._git("diff-tree", "--name-only", "--no-commit-id", commit, "--", "jaxlib"))
+
+    def parent(self, commit: str) -> str:
+        return self._git("rev-parse", f"{commit}^")
+
     def xla_commit(self, commit: str) -> str | None:
         pinned = self._ask("grep", "-h", "XLA_COMMIT =", commit, "--", "third_party/xla")
         match = re.search(r'"([0-9a-f]{40})"', pinned or "")

@@ -1,6 +1,7 @@
 """From two adjacent releases to the package that changed, and for jax to the commit."""
 
 import enum
+from collections import Counter
 from collections.abc import Callable
 
 from packaging.version import Version
@@ -14,6 +15,8 @@ _PATIENCE = 12
 """Commits in a row that may be unable to tell."""
 Probe = Callable[[str, Version], Finding]
 """Runs the target with the jax of a commit, and everything else from a release's environment."""
+Tracer = Callable[[str, Version], set[tuple[str, int]]]
+"""Runs it likewise, and gives the lines of jax that it reached."""
 
 
 class Side(enum.Enum):
@@ -24,8 +27,14 @@ class Side(enum.Enum):
 
 class CommitSearch:
     def __init__(
-        self, clone: Clone, ends: dict[Version, Finding], probe: Probe, progress: Callable[[str], None]
+        self,
+        clone: Clone,
+        ends: dict[Version, Finding],
+        probe: Probe,
+        progress: Callable[[str], None],
+        tracer: Tracer = lambda commit, release: set(),
     ) -> None:
+        self._tracer = tracer
         self._clone = clone
         self._ends = ends
         self._old, self._new = sorted(ends)
@@ -61,10 +70,36 @@ class CommitSearch:
             )
             return [opening, *self._search(first, last, self._new)]
         if with_old_jaxlib is Side.OLD:
-            return self._of_jaxlib(
-                f"the jax of {self._new} lacks it with the jaxlib of {self._old}", tagged, last
-            )
+            evidence = f"the jax of {self._new} lacks it with the jaxlib of {self._old}"
+            if not (suspects := self._switched_on(first, last)):
+                return self._of_jaxlib(evidence, tagged, last)
+            return [
+                f"The change needs the new jaxlib: {evidence}.",
+                *self._of_jaxlib(evidence, tagged, last)[1:],
+                "No released jaxlib can prove a commit. One that changes both packages wrote code that the "
+                "target runs with the new jaxlib alone, and no run has ruled it out.",
+                *(f"Less likely: {self._clone.describe(each)}" for each in suspects[1:]),
+                f"Commit: https://github.com/jax-ml/jax/commit/{suspects[0]}",
+                f"Likeliest first {self._ends[self._new].answer} commit: {self._clone.describe(suspects[0])}",
+            ]
         return ["Neither jax runs the target with the other's jaxlib, so the two cannot be told apart."]
+
+    def _switched_on(self, first: str, last: str) -> list[str]:
+        """Suspects, by how many lines they wrote that only the new jaxlib brings into play.
+
+        A commit that changes both packages keeps its Python behind a test of jaxlib's version. The old jaxlib
+        then leaves that off, and the new one may have moved on too far to run the commit at all.
+        """
+        lines = self._tracer(last, self._new) - self._tracer(last, self._old)
+        authors = {file: self._clone.authors(first, last, file) for file in {file for file, _ in lines}}
+        counts = Counter(authors[file][line] for file, line in sorted(lines) if line in authors[file])
+        return [
+            commit
+            for commit, _ in counts.most_common()
+            if self._clone.changes_jaxlib(commit)
+            and self._side(self._clone.parent(commit), self._new) is not Side.NEW
+            and self._side(commit, self._new) is not Side.OLD
+        ]
 
     def _of_jaxlib(self, evidence: str, first: str, last: str) -> list[str]:
         lines = [f"The change is in jaxlib, or in another package of its environment: {evidence}."]
