@@ -69,7 +69,11 @@ def test_damage_is_reported(damage, raises):
             assert warnings_of(run), "no warning is given"
 
 
-@law(observed("Nothing says that a damaged entry is replaced."), config=KEEP_EVERYTHING)
+@law(
+    observed("Nothing says that a damaged entry is replaced."),
+    config=KEEP_EVERYTHING,
+    env={"PYTHONWARNINGS": None},
+)
 def test_a_damaged_entry_is_replaced():
     """The compilation that follows a failed read repairs the entry."""
     with persistent_cache() as folder:

@@ -149,7 +149,7 @@ def test_an_uncapped_cache_keeps_no_access_times():
 TAKE_TURNS = invariant("Writers that evict from one folder, threads or processes, must take turns.")
 
 
-@law(TAKE_TURNS, needs=EVICTION, config=capped(50000))
+@law(TAKE_TURNS, needs=EVICTION, config=capped(50000), env={"PYTHONWARNINGS": None})
 def test_a_capped_cache_is_unlocked_after_use():
     """The folder's lock is free after a miss, after a hit and after an entry that is too large."""
     with persistent_cache() as folder:

@@ -51,6 +51,7 @@ STATES = {
         has.spare_devices().when(state=["committed", "explicit"]),
     ],
     full=["state"],
+    env={"JAX_DEFAULT_PRNG_IMPL": None},
 )
 def test_feeding_outputs_back_stays_on_the_fast_path(state, donate):
     """A step that is given its own output needs no Python from its third call on."""
@@ -112,6 +113,7 @@ BODIES = {
     needs=[has.api("jax.no_tracing")],
     full=["call", "body"],
     share=0.6,
+    env={"JAX_DEFAULT_PRNG_IMPL": None, "JAX_NUMPY_RANK_PROMOTION": None},
 )
 def test_repeating_a_call_stays_on_the_fast_path(call, body):
     """A second call with new but equal arguments is dispatched without Python."""

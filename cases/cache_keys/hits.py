@@ -62,6 +62,7 @@ PROGRAMS = {
     config=KEEP_EVERYTHING,
     full=["program"],
     slow=True,
+    env={"JAX_DEFAULT_PRNG_IMPL": None, "JAX_NUMPY_RANK_PROMOTION": None},
 )
 def test_a_hit_equals_a_fresh_compilation(program):
     """Once the memory is cleared a program comes from disk, and gives the same values in the same places."""
@@ -207,7 +208,7 @@ def test_a_hit_leaves_a_donated_numpy_argument_alone():
 NAMES = {"plain": "step", "path": "../a/b", "suffix": "a-cache", "greek": "\u03b1", "long": "f" * 200}
 
 
-@law(stated(GUIDE), name=list(NAMES), config=KEEP_EVERYTHING, full=["name"])
+@law(stated(GUIDE), name=list(NAMES), config=KEEP_EVERYTHING, full=["name"], env={"PYTHONWARNINGS": None})
 def test_a_function_is_cached_whatever_its_name(name):
     """A function of any name is read from disk the second time that it is compiled."""
 

@@ -51,6 +51,7 @@ PROGRAMS = {
     ),
     full=[("part", "hashing")],
     slow=True,
+    env={"JAX_NUMPY_RANK_PROMOTION": None},
 )
 def test_each_part_of_a_program_is_in_the_key(part, hashing):
     """Two programs that differ in one place get an entry each."""

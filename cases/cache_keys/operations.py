@@ -66,6 +66,7 @@ OPERATIONS = {
     full=["operation"],
     share=2,
     slow=True,
+    env={"JAX_ENABLE_X64": None},
 )
 def test_operations_tell_their_parameters_apart(operation, route):
     """An operation matches NumPy in type and bits after the same operation with another parameter."""
@@ -150,7 +151,7 @@ def test_equal_operations_keep_their_own_metadata(inner):
     assert tags_in("c") == {"c"}, "an operation carries a tag from an earlier program"
 
 
-@law(NO_HISTORY, first=[False, True], slow=True)
+@law(NO_HISTORY, first=[False, True], slow=True, env={"JAX_DEFAULT_PRNG_IMPL": None})
 def test_equal_draws_keep_their_own_threefry_mode(first):
     """Draws in one program that differ only in `threefry_partitionable` each follow their own scope."""
     key = np.zeros(2, "uint32")
@@ -178,7 +179,14 @@ READERS = {
 }
 
 
-@law(NO_HISTORY, dtype=["float32", "float64", "int64"], size=[2, 1000], full=["dtype"], share=0.3)
+@law(
+    NO_HISTORY,
+    dtype=["float32", "float64", "int64"],
+    size=[2, 1000],
+    full=["dtype"],
+    share=0.3,
+    env={"JAX_ENABLE_X64": None},
+)
 def test_a_new_function_reads_a_constant_as_it_is_now(dtype, size):
     """Whatever reads a NumPy array after it changed sees the new values, though a jit closed over the old."""
     for reader in subcases(READERS):

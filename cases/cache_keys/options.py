@@ -44,6 +44,7 @@ AFFECTED = {
     full=["option", "entry", "switch"],
     share=0.6,
     slow=True,
+    env={"JAX_DEFAULT_PRNG_IMPL": None},
 )
 def test_results_follow_the_current_options(option, entry, switch):
     """Under each value of an option, a warm function returns or raises what a cold one does."""

@@ -210,7 +210,15 @@ INNER = {
 }
 
 
-@law(NO_HISTORY, change=list(TRANSFORMED), inner=list(INNER), full=["change", "inner"], share=1.2, slow=True)
+@law(
+    NO_HISTORY,
+    change=list(TRANSFORMED),
+    inner=list(INNER),
+    full=["change", "inner"],
+    share=1.2,
+    slow=True,
+    env={"JAX_NUMPY_RANK_PROMOTION": None},
+)
 def test_transformations_are_told_apart(change, inner):
     """A transformed function lowers to the same program whichever transformations it met before."""
     f = INNER[inner](lambda x, y: (jnp.sin(x * y), jnp.exp(x) * y))

@@ -164,6 +164,7 @@ def test_only_a_one_device_export_runs_on_another_number_of_devices(counts, save
     stated("https://github.com/jax-ml/jax/commit/a12e5d56e9f5a21ec21995d6c6d0a877fd74b22d"),
     devices=[1, 2],
     keys=["argument", "result"],
+    env={"JAX_DEFAULT_PRNG_IMPL": None},
 )
 def test_an_export_takes_and_returns_sharded_keys(devices, keys):
     """Typed keys with a sharding pass into and out of an `Exported` as they do with its jit."""

@@ -16,7 +16,7 @@ import jax
 import numpy as np
 
 words = np.uint32([[1, 2], [3, 4]])
-keys = jax.random.wrap_key_data(jax.device_put(words))
+keys = jax.random.wrap_key_data(jax.device_put(words), impl="threefry2x32")
 
 gathered = jax.pmap(lambda key: jax.lax.all_gather(key, "i"), axis_name="i")(keys)
 

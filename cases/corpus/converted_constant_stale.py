@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "cache_keys"
+# unset = ["JAX_ENABLE_X64"]
 # ///
 """`jnp.asarray` reads a NumPy array as it is now, though a jit has closed over its earlier values."""
 

@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "cache_keys"
+# unset = ["JAX_DEFAULT_PRNG_IMPL"]
 # ///
 """A warm function seeds the generator that is the default now."""
 

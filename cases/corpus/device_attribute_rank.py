@@ -17,7 +17,7 @@ from jax.sharding import Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 words = np.arange(8, dtype="uint32").reshape(4, 2)
-keys = jax.random.wrap_key_data(jax.device_put(words))
+keys = jax.random.wrap_key_data(jax.device_put(words), impl="threefry2x32")
 rows = NamedSharding(Mesh(jax.devices()[:2], ("x",)), P("x"))
 
 keys = jax.device_put(keys, rows)

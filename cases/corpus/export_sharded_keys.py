@@ -19,7 +19,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 sharding = NamedSharding(Mesh(jax.devices()[:2], "i"), PartitionSpec("i"))
 words = jax.device_put(np.uint32([[1, 2], [3, 4]]), sharding)
-wrap = jax.jit(lambda w: jax.random.wrap_key_data(w), out_shardings=sharding)
+wrap = jax.jit(lambda w: jax.random.wrap_key_data(w, impl="threefry2x32"), out_shardings=sharding)
 
 keys = export.export(wrap)(words).call(words)
 

@@ -23,7 +23,7 @@ else:
     from jax.experimental.shard_map import shard_map
 
 words = np.arange(8, dtype="uint32").reshape(4, 2)
-keys = jax.random.wrap_key_data(jax.device_put(words))
+keys = jax.random.wrap_key_data(jax.device_put(words), impl="threefry2x32")
 mesh = Mesh(jax.devices()[:2], ("x",))
 
 draw = shard_map(

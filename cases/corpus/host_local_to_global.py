@@ -19,7 +19,7 @@ from jax.sharding import Mesh
 from jax.sharding import PartitionSpec as P
 
 words = np.arange(8, dtype="uint32").reshape(4, 2)
-keys = jax.random.wrap_key_data(jax.device_put(words))
+keys = jax.random.wrap_key_data(jax.device_put(words), impl="threefry2x32")
 mesh = Mesh(jax.devices()[:2], ("x",))
 
 whole = multihost_utils.host_local_array_to_global_array(keys, mesh, P("x"))

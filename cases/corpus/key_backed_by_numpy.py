@@ -10,6 +10,6 @@
 import jax
 import numpy as np
 
-key = jax.random.wrap_key_data(np.uint32([1, 2]))
+key = jax.random.wrap_key_data(np.uint32([1, 2]), impl="threefry2x32")
 
 assert key.sharding.device_set == {jax.devices()[0]}, f"the key is on {key.sharding}"

@@ -10,7 +10,7 @@
 import jax
 import numpy as np
 
-keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])))
+keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])), impl="threefry2x32")
 f = jax.custom_jvp(lambda keys, y: (keys, y))
 f.defjvp(lambda primals, tangents: (primals, tangents))
 

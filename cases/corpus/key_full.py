@@ -10,7 +10,7 @@
 import jax
 import numpy as np
 
-key = jax.random.wrap_key_data(jax.device_put(np.uint32([1, 2])))
+key = jax.random.wrap_key_data(jax.device_put(np.uint32([1, 2])), impl="threefry2x32")
 
 keys = jax.jit(lambda key: jax.numpy.full((3,), key))(key)
 

@@ -10,6 +10,6 @@
 import jax
 import numpy as np
 
-keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])))
+keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])), impl="threefry2x32")
 
 assert keys.nbytes == 16, f"two keys take {keys.nbytes} bytes"

@@ -6,6 +6,7 @@
 # source = "https://github.com/jax-ml/jax/issues/39089"
 # devices = 2
 # api = ["jax.no_tracing"]
+# unset = ["JAX_DEFAULT_PRNG_IMPL"]
 # ///
 """A step that is given the replicated key it returned is dispatched without Python."""
 

@@ -10,7 +10,7 @@
 import jax
 import numpy as np
 
-keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])))
+keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])), impl="threefry2x32")
 
 padded = jax.lax.pad(keys, keys[1], [(1, 0, 0)])
 

@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 words = np.arange(8, dtype="uint32").reshape(4, 2)
-keys = jax.random.wrap_key_data(jax.device_put(words))
+keys = jax.random.wrap_key_data(jax.device_put(words), impl="threefry2x32")
 
 got = jax.jit(jax.numpy.take)(keys, np.int32([3, 0]))
 

@@ -9,7 +9,7 @@
 import jax
 import numpy as np
 
-keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])))
+keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])), impl="threefry2x32")
 
 moved = keys.to_device(jax.devices()[0])
 

@@ -20,7 +20,7 @@ from jax.sharding import PartitionSpec as P
 
 set_mesh = getattr(jax, "set_mesh", None) or jax.sharding.use_mesh
 mesh = Mesh(jax.devices()[:2], "x", axis_types=(AxisType.Explicit,))
-keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])))
+keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])), impl="threefry2x32")
 keys = jax.device_put(keys, NamedSharding(mesh, P("x")))
 
 with set_mesh(mesh):

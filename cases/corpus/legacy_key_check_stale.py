@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "cache_keys"
+# unset = ["JAX_DEFAULT_PRNG_IMPL"]
 # ///
 """A warm function refuses a raw key once `jax_legacy_prng_key` is "error", as a cold one does."""
 

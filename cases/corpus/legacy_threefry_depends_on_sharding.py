@@ -5,6 +5,7 @@
 # area = "prng"
 # source = "https://github.com/jax-ml/jax/issues/21232"
 # devices = 4
+# unset = ["JAX_DEFAULT_PRNG_IMPL"]
 # ///
 """With jax_threefry_partitionable off, a draw is still the same under every sharding."""
 

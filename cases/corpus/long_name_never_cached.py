@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "cache_keys"
+# unset = ["PYTHONWARNINGS"]
 # ///
 """A function with a long name is read from the persistent cache the second time."""
 

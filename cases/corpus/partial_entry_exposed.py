@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "cache_keys"
+# unset = ["PYTHONWARNINGS"]
 # ///
 """A write that stops halfway, as on a full disk, leaves nothing under the entry's name."""
 

@@ -23,7 +23,7 @@ else:
     from jax.experimental.shard_map import shard_map
 
 words = np.arange(8, dtype="uint32").reshape(4, 2)
-keys = jax.random.wrap_key_data(jax.device_put(words))
+keys = jax.random.wrap_key_data(jax.device_put(words), impl="threefry2x32")
 mesh = Mesh(np.reshape(jax.devices()[:4], (2, 2)), ("x", "y"))
 partly = {"axis_names": {"x"}} if hasattr(jax, "shard_map") else {"auto": frozenset("y"), "check_rep": False}
 

@@ -22,7 +22,7 @@ else:
     from jax.experimental.shard_map import shard_map
 
 words = np.arange(8, dtype="uint32").reshape(4, 2)
-keys = jax.random.wrap_key_data(jax.device_put(words))
+keys = jax.random.wrap_key_data(jax.device_put(words), impl="threefry2x32")
 mesh = Mesh(jax.devices()[:2], ("x",))
 
 for sampler in (lambda key: jax.random.poisson(key, 3.0), lambda key: jax.random.binomial(key, 9.0, 0.5)):

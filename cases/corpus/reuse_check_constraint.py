@@ -12,7 +12,7 @@ import numpy as np
 from jax.sharding import SingleDeviceSharding
 
 jax.config.update("jax_debug_key_reuse", True)
-keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])))
+keys = jax.random.wrap_key_data(jax.device_put(np.uint32([[1, 2], [3, 4]])), impl="threefry2x32")
 
 
 def draw(keys):

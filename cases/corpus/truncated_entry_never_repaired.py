@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "cache_keys"
+# unset = ["PYTHONWARNINGS"]
 # ///
 """The compilation that follows a failed read replaces the damaged entry."""
 

@@ -18,7 +18,7 @@ from jax.sharding import AxisType, Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 words = np.arange(8, dtype="uint32").reshape(4, 2)
-keys = jax.random.wrap_key_data(jax.device_put(words))
+keys = jax.random.wrap_key_data(jax.device_put(words), impl="threefry2x32")
 mesh = Mesh(jax.devices()[:2], ("x",), axis_types=(AxisType.Explicit,))
 draw = jax.vmap(lambda key: jax.random.binomial(key, 9.0, 0.5, (4,)))
 

@@ -42,7 +42,15 @@ def test_fold_in_broadcasts_under_nested_vmaps(pattern):
     assert_keys(jax.jit(lambda keys: FOLD_TABLES[pattern](keys, data))(keys), keys.dtype, want)
 
 
-@law(EXACT_VMAP, step=["split", "bits"], jit=[True, False], config=PARTITIONABLE, share=0.2, slow=True)
+@law(
+    EXACT_VMAP,
+    step=["split", "bits"],
+    jit=[True, False],
+    config=PARTITIONABLE,
+    share=0.2,
+    slow=True,
+    env={"JAX_ENABLE_X64": None},
+)
 def test_each_key_of_a_batch_is_used_alone(step, jit):
     """Under two vmaps, one over a later dimension, each key is split and drawn from as if it were alone."""
     keys = make_keys((2, 3))

@@ -109,6 +109,7 @@ DERIVATIONS = {
     full=["derivation"],
     needs=[has.devices(2)],
     slow=True,
+    env={"JAX_DEFAULT_PRNG_IMPL": None},
 )
 def test_per_device_randomness_is_not_taken_for_replicated(derivation):
     """shard_map knows that what comes from a per-device key differs between devices."""

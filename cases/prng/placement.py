@@ -230,7 +230,11 @@ ORIGINS = {
 }
 
 
-@law(stated("https://github.com/jax-ml/jax/commit/47bc2f55dc0e583c7b59880af66401dcee27867e"), origin=ORIGINS)
+@law(
+    stated("https://github.com/jax-ml/jax/commit/47bc2f55dc0e583c7b59880af66401dcee27867e"),
+    origin=ORIGINS,
+    env={"JAX_DEFAULT_PRNG_IMPL": None},
+)
 def test_keys_from_the_host_are_whole_arrays(origin):
     """Keys whose words come from the host have a sharding and devices, like any other array."""
     keys = make_keys([2])

@@ -73,6 +73,7 @@ def test_every_kind_of_key_draws_alike_under_every_mapper(mapper, impl):
     needs=[PARAMETERS, EXPLICIT.when(mapper="explicit_shard_map")],
     full=[("sampler", "mapper")],
     slow=True,
+    env={"JAX_ENABLE_X64": None},
 )
 def test_every_sampler_accepts_a_key_per_device(sampler, mapper):
     """A sampler can be traced with a different key on each device, and gives one draw for each."""
@@ -159,6 +160,7 @@ def test_no_sampler_reuses_its_key(sampler):
     invariant("vmap(f) is f applied to each slice"),
     in_axes=[(0, 1), (None, 1), (0, None)],
     slow=True,
+    env={"JAX_ENABLE_X64": None},
 )
 def test_gamma_pairs_each_key_with_its_parameter(in_axes):
     """gamma, which has a batching rule of its own, may be mapped over keys, parameters or both."""

@@ -51,6 +51,7 @@ def bits(key, x):
     config=lambda inside: {"jax_threefry_partitionable": not inside},
     full=[("stager", "transformation")],
     slow=True,
+    env={"JAX_DEFAULT_PRNG_IMPL": None},
 )
 def test_a_partitionable_scope_survives_staging(stager, transformation, inside):
     """A draw in a scope lowers to that scope's generator, however its function is staged and transformed."""
@@ -111,7 +112,13 @@ def both_streams(key):
     return {True: folded >> 12, False: threefry2x32(key, [[0, 1], [2, 3]]).T.ravel() >> 12}
 
 
-@law(SCOPE, transformation=ON_ONE_KEY, full=["transformation"], slow=True)
+@law(
+    SCOPE,
+    transformation=ON_ONE_KEY,
+    full=["transformation"],
+    slow=True,
+    env={"JAX_NUMPY_RANK_PROMOTION": None},
+)
 def test_a_partitionable_scope_inside_a_transformation_holds(transformation):
     """A threefry_partitionable scope in a transformed function decides the draws made in it."""
     keys = make_keys([1])

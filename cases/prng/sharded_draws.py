@@ -114,6 +114,7 @@ PER_ROW = {
     draw=PER_ROW,
     needs=[has.devices(2), has.api("jax.sharding.AxisType")],
     slow=True,
+    env={"JAX_ENABLE_X64": None},
 )
 def test_vmap_over_sharded_keys_and_parameters_draws_the_same(draw):
     """On Explicit axes, sharding the keys and parameters of a vmapped sampler does not change its draws."""

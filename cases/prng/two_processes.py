@@ -28,6 +28,7 @@ MODELS = {
     collective=list(MOVES),
     slow=True,
     **TWO_RANKS,
+    env={"JAX_DEFAULT_PRNG_IMPL": None},
 )
 def test_collectives_move_keys_between_processes(collective):
     """A collective moves typed keys between processes as a NumPy model moves their words."""
@@ -55,7 +56,11 @@ def test_draws_do_not_depend_on_the_process_count(sampler):
     np.testing.assert_array_equal(np.concatenate(parts), jax.jit(draw)(), "two processes draw other values")
 
 
-@law(invariant("Moving keys between processes must not change them."), **TWO_RANKS)
+@law(
+    invariant("Moving keys between processes must not change them."),
+    **TWO_RANKS,
+    env={"JAX_DEFAULT_PRNG_IMPL": None},
+)
 def test_host_local_keys_become_one_global_array():
     """Typed keys that each process holds become a global array of the same keys, in process order."""
     words = np.arange(8, dtype=np.uint32).reshape(2, 2, 2)

@@ -200,6 +200,7 @@ ROUTES = {
         ),
     ],
     full=[("place", "route"), ("place", "result")],
+    env={"JAX_DEFAULT_PRNG_IMPL": None},
 )
 def test_every_call_commits_its_result_like_its_argument(place, route, result):
     """On the first call and on later ones, numbers and keys are committed just when the argument is."""

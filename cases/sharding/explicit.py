@@ -151,7 +151,14 @@ RULES = {
 }
 
 
-@law(EXPLICIT, operation=list(RULES), needs=[has.devices(6), TYPES, CONTEXT], full=["operation"], slow=True)
+@law(
+    EXPLICIT,
+    operation=list(RULES),
+    needs=[has.devices(6), TYPES, CONTEXT],
+    full=["operation"],
+    slow=True,
+    env={"JAX_NUMPY_RANK_PROMOTION": None},
+)
 def test_types_predict_placement(operation):
     """On Explicit axes, a result's dimensions keep the axes of their sources, in its type and in fact."""
     x = numbered(4, 6)

@@ -37,7 +37,7 @@ PROGRAMS: dict[str, Callable[[], tuple[Any, tuple[Any, ...], dict[str, Any]]]] =
     "empty": lambda: (jax.jit(lambda e, x: (e + 1, x + e.sum())), (ROW[:0], ROW), {}),
     "key": lambda: (
         jax.jit(lambda a, k, x: (k[::-1], -x)),
-        (ROW, jax.random.wrap_key_data(jax.device_put(WORDS)), ROW),
+        (ROW, jax.random.wrap_key_data(jax.device_put(WORDS), impl="threefry2x32"), ROW),
         {},
     ),
 }
