@@ -97,7 +97,13 @@ def test_the_size_cap_is_exact(spare):
     assert first.exists() == (size + second.stat().st_size <= cap), "the cap is off by a byte or more"
 
 
-@law(stated(OPTIONS), needs=EVICTION, config=capped(50000))
+@law(
+    stated(
+        "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/jax/_src/lru_cache.py"
+    ),
+    needs=EVICTION,
+    config=capped(50000),
+)
 def test_an_entry_larger_than_the_cap_evicts_nothing():
     """An executable that cannot fit is run but not kept, and leaves the other entries alone."""
     with persistent_cache() as folder:

@@ -217,10 +217,7 @@ MAPPED = {
 
 
 @law(
-    stated(
-        "https://github.com/jax-ml/jax/commit/d8bf7ecce20c8b75fbf42254f033173181442839",
-        "https://github.com/jax-ml/jax/issues/21236",
-    ),
+    stated("https://github.com/jax-ml/jax/commit/d8bf7ecce20c8b75fbf42254f033173181442839"),
     program=list(MAPPED),
     needs=[has.devices(8)],
 )

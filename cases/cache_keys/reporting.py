@@ -29,7 +29,10 @@ def warnings_of_a_compilation():
 
 
 @law(
-    stated(f"{GUIDE}#logging-cache-activity"),
+    stated(
+        "https://docs.jax.dev/en/latest/persistent_compilation_cache.html#examining-cache-misses",
+        "https://docs.jax.dev/en/latest/config_options.html",
+    ),
     option=[None, "jax_log_compiles", "jax_explain_cache_misses"],
     config=lambda option: KEEP_EVERYTHING | ({option: True} if option else {}),
 )

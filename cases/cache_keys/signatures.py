@@ -50,7 +50,7 @@ WITH_STATIC = {
 
 
 @law(
-    stated("https://github.com/jax-ml/jax/issues/28065"),
+    stated("https://docs.jax.dev/en/latest/_autosummary/jax.jit.html"),
     route=list(WITH_STATIC),
     static=[(1, 0), (-2, 0)],
     valid=lambda route, static: route != "pmap" or min(static) == 0,

@@ -142,7 +142,10 @@ def test_a_context_refuses_an_invalid_value(context):
 
 
 @law(
-    CONFIG,
+    stated(
+        "https://docs.jax.dev/en/latest/config_options.html",
+        "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/jax/_src/config.py",
+    ),
     needs=[has.api("jax.enable_x64").when(context="enable_x64")],
     isolation="fresh",
     full=["context"],

@@ -41,7 +41,14 @@ def import_errors(settings):
     return errors
 
 
-@law(CONFIG, slow=True, options=["most", "transfer_guards"])
+@law(
+    stated(
+        "https://docs.jax.dev/en/latest/config_options.html",
+        "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/jax/_src/config.py",
+    ),
+    slow=True,
+    options=["most", "transfer_guards"],
+)
 def test_an_environment_variable_sets_each_option(options):
     """The variable named after an option sets it, in each documented spelling of a truth value."""
     with control("there are options to change"):
@@ -130,7 +137,12 @@ def test_an_absl_flag_sets_each_option(parser, truth):
     assert not ignored, f"flags ignored: {' '.join(sorted(ignored))}"
 
 
-@law(SOURCE, needs=[has.package("absl-py")], isolation="fresh", when=["before", "after"])
+@law(
+    invariant("A flag that is given says what its option is, and one that is not says nothing."),
+    needs=[has.package("absl-py")],
+    isolation="fresh",
+    when=["before", "after"],
+)
 def test_only_flags_that_are_given_override_earlier_updates(when):
     """Parsing sets the options whose flags are given, even to their defaults, and leaves the others alone."""
     if when == "after":

@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import export
 
-from jaxconform import has, law, observed, stated
+from jaxconform import has, invariant, law, observed, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
 from jaxconform.kit.processes import in_fork
@@ -13,6 +13,7 @@ from jaxconform.kit.programs import PROGRAMS, ROW, described, reloaded
 from jaxconform.kit.subcases import subcase, subcases
 
 EXPORT = stated("https://docs.jax.dev/en/latest/export/export.html")
+KEPT = invariant("What is loaded is what was saved.")
 SHAPES = stated("https://docs.jax.dev/en/latest/export/shape_poly.html")
 FLATBUFFERS = has.package("flatbuffers")
 SAVED = FLATBUFFERS.when(saved=True)
@@ -70,7 +71,7 @@ def test_an_exported_function_agrees_with_its_jit(program, saved, nested):
 
 
 @law(
-    EXPORT,
+    KEPT,
     needs=[FLATBUFFERS],
     config=lambda platforms: {"jax_export_calling_convention_version": CONVENTIONS[platforms - 1]},
     program=["plain", "unused", "keywords", "pytree"],
@@ -94,7 +95,7 @@ def test_serialization_keeps_every_field(program, platforms):
 
 
 @law(
-    EXPORT,
+    KEPT,
     needs=[FLATBUFFERS, has.feature("no such dtype", lambda family: hasattr(jnp, DTYPES[family][0]))],
     config={"jax_enable_x64": True},
     family=list(DTYPES),
@@ -131,7 +132,12 @@ def test_an_exported_function_keeps_weak_types(saved):
     assert exported.call(1.5).weak_type, "the result is no longer weakly typed"
 
 
-@law(EXPORT, needs=[SAVED], position=[1, 0, 2], saved=[False, True])
+@law(
+    invariant("A program that was made for one type must not read another as if it were that."),
+    needs=[SAVED],
+    position=[1, 0, 2],
+    saved=[False, True],
+)
 def test_an_exported_function_refuses_another_type(position, saved):
     """An argument of another shape, dtype or structure gets a ValueError, even if it is unused."""
     args = [np.ones((2, 3), np.float32)] * 3

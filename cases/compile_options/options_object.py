@@ -19,6 +19,7 @@ from jaxconform.kit.subcases import subcase, subcases
 DOCSTRING = stated(
     "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/jax/_src/compiler.py"
 )
+AS_ASKED = invariant("An options object must hold what it was asked to hold, and nothing else.")
 
 UNOPTIMIZED = {"xla_backend_optimization_level": 0, "xla_llvm_disable_expensive_passes": True}
 
@@ -129,7 +130,7 @@ def test_each_argument_sets_its_own_field(parameter):
 
 
 @law(
-    DOCSTRING,
+    AS_ASKED,
     needs=[has.feature("no automatic SPMD partitioning", lambda: takes("use_auto_spmd_partitioning"))],
 )
 def test_the_mesh_for_automatic_partitioning_is_carried():
@@ -147,7 +148,7 @@ def test_the_mesh_for_automatic_partitioning_is_carried():
 
 
 @law(
-    DOCSTRING,
+    AS_ASKED,
     needs=[
         has.option("jax_use_shardy_partitioner"),
         has.feature("Shardy is the only partitioner", partitioner_is_a_choice).when(shardy=False),
@@ -170,7 +171,7 @@ def test_the_chosen_partitioner_is_carried(shardy):
             assert chosen == shardy, f"the other partitioner is used for {counts}"
 
 
-@law(DOCSTRING, given=list(ARGUMENTS))
+@law(AS_ASKED, given=list(ARGUMENTS))
 def test_config_options_set_their_own_fields_in_any_pair(given):
     """Each compiler setting in `jax.config` sets its fields and no others, whatever else is set."""
     kwargs = ARGUMENTS[given]()
@@ -244,7 +245,11 @@ def test_the_debug_options_outlive_their_compile_options():
     assert kept.xla_backend_optimization_level == want, "the debug options were freed and reused"
 
 
-@law(DOCSTRING, needs=[has.platform("cpu")], config={"jax_disable_most_optimizations": True})
+@law(
+    invariant("A request for little optimisation must be met, unless a more specific one says otherwise."),
+    needs=[has.platform("cpu")],
+    config={"jax_disable_most_optimizations": True},
+)
 def test_disabling_most_optimizations_changes_the_code():
     """`jax_disable_most_optimizations` acts as optimisation level 0, unless an option names another level."""
 
@@ -265,7 +270,7 @@ def test_disabling_most_optimizations_changes_the_code():
 
 
 @law(
-    stated("https://docs.jax.dev/en/latest/config_options.html"),
+    stated("https://docs.jax.dev/en/latest/persistent_compilation_cache.html#additional-caching"),
     needs=[has.option("jax_persistent_cache_enable_xla_caches")],
     isolation="fresh",
 )

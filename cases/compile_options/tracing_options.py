@@ -39,7 +39,11 @@ TRACING = {
 }
 
 
-@law(stated("https://github.com/jax-ml/jax/issues/25847"), callee=list(TRACING), slow=True)
+@law(
+    stated("https://docs.jax.dev/en/latest/_autosummary/jax.ensure_compile_time_eval.html"),
+    callee=list(TRACING),
+    slow=True,
+)
 def test_compile_time_evaluation_reaches_into_traced_functions(callee):
     """Under `ensure_compile_time_eval`, a call on constants gives its value, whatever it traces inside."""
     x = np.float32([1, 2])

@@ -3,7 +3,7 @@
 import jax
 import numpy as np
 
-from jaxconform import has, invariant, law, stated
+from jaxconform import has, invariant, law, observed, stated
 from jaxconform.kit.cache import entries, use_persistent_cache
 from jaxconform.kit.compiler_options import INEXACT, ROUTES, STRICT, get_compile_options, new_copy, new_probe
 from jaxconform.kit.control import control
@@ -48,7 +48,7 @@ def attempt(prepare, function, options):
 
 
 @law(
-    stated("https://github.com/jax-ml/jax/issues/24869"),
+    observed("Nothing says which error an argument of the wrong type gets."),
     needs=[JIT_OPTIONS],
     route=["compile", "jit"],
     given=list(NOT_DICTS),
@@ -104,7 +104,13 @@ def test_unknown_options_are_refused_despite_the_persistent_cache(route):
         assert attempt(ROUTES[route], new_copy(), options), f"accepted thanks to the cache: {options}"
 
 
-@law(GUIDE, needs=[JIT_OPTIONS], full=["value"], route=["compile", "jit"], value=list(VALUES))
+@law(
+    invariant("A value that the compiler cannot use must be refused, and a refusal must say of what."),
+    needs=[JIT_OPTIONS],
+    full=["value"],
+    route=["compile", "jit"],
+    value=list(VALUES),
+)
 def test_invalid_values_are_refused_by_name(route, value):
     """A value that an option cannot take raises an error that names the option."""
     key, valid, invalid = VALUES[value]

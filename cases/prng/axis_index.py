@@ -16,7 +16,7 @@ ONE_NUMBERING = invariant("axis_index and the collectives must agree on which me
 
 
 @law(
-    stated("https://docs.jax.dev/en/latest/_autosummary/jax.lax.axis_index.html"),
+    ONE_NUMBERING,
     nesting=NESTED_MAPPERS,
     needs=[DEVICES],
     full=["nesting"],

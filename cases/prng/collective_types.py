@@ -80,7 +80,14 @@ PENDING = {
 }
 
 
-@law(stated(SHARD_MAP), collective=PENDING, needs=[has.devices(3), has.api("jax.lax.pcast")], slow=True)
+@law(
+    stated(
+        "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/docs/new_docs/301/sharding-ad.md"
+    ),
+    collective=PENDING,
+    needs=[has.devices(3), has.api("jax.lax.pcast")],
+    slow=True,
+)
 def test_pending_reductions_change_no_value(collective):
     """Through unreduced and reduced values, a collective and its gradient are those of the plain one."""
     x = shuffled(3, 3, 6, 3)

@@ -233,7 +233,7 @@ def test_raw_keys_follow_the_default_implementation(impl):
 
 
 @law(
-    stated("https://docs.jax.dev/en/latest/config_options.html"),
+    stated("https://docs.jax.dev/en/latest/jep/9263-typed-keys.html"),
     step=["bits", "split", "key_data"],
     config={"jax_legacy_prng_key": "error"},
     env={"JAX_DEFAULT_PRNG_IMPL": None},

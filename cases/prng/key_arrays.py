@@ -209,7 +209,7 @@ PASSAGES = {
 
 
 @law(
-    stated("https://github.com/jax-ml/jax/issues/20392", *TYPED_KEYS.sources),
+    TYPED_KEYS,
     passage=PASSAGES,
     needs=[
         has.api("jax.lax.optimization_barrier").when(passage="barrier"),

@@ -45,7 +45,7 @@ def test_key_collectives_lower_like_their_data(collective, impl, target):
 
 
 @law(
-    stated("https://docs.jax.dev/en/latest/jax.random.html"),
+    stated("https://docs.jax.dev/en/latest/jax.random.html", "https://docs.jax.dev/en/latest/changelog.html"),
     impl=swept(key_impls()),
     stage="lowered",
 )

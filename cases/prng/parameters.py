@@ -78,7 +78,7 @@ DISCRETE = {
 
 
 @law(
-    stated("https://github.com/jax-ml/jax/issues/27702", "https://github.com/jax-ml/jax/issues/38007"),
+    invariant("A sampler draws from the distribution that it is named for."),
     sampler=DISCRETE,
     slow=True,
 )

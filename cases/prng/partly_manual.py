@@ -11,13 +11,15 @@ from jaxconform.kit.control import control
 from jaxconform.kit.mappers import partial_shard_map
 from jaxconform.kit.meshes import auto_mesh, set_mesh
 
-DOCS = stated("https://docs.jax.dev/en/latest/notebooks/shard_map.html")
-
-
 BASIC = ["psum", "ppermute", "all_gather", "all_to_all", "psum_scatter"]
 
 
-@law(DOCS, collective=BASIC, needs=[has.devices(4), has.api("jax.sharding.AxisType")], slow=True)
+@law(
+    stated("https://docs.jax.dev/en/latest/_autosummary/jax.shard_map.html"),
+    collective=BASIC,
+    needs=[has.devices(4), has.api("jax.sharding.AxisType")],
+    slow=True,
+)
 def test_collectives_hold_in_a_partly_manual_map(collective):
     """A collective over a manual axis matches its model while the other axis stays automatic."""
     x = shuffled(2, 2, 4, 2)

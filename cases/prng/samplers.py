@@ -67,7 +67,7 @@ def test_every_kind_of_key_draws_alike_under_every_mapper(mapper, impl):
 
 
 @law(
-    stated("https://github.com/jax-ml/jax/issues/31080", "https://github.com/jax-ml/jax/issues/29881"),
+    invariant("A map over devices applies its function to each block, whatever the function draws."),
     sampler=swept(sampler_names()),
     mapper=["shard_map", "pmap", "explicit_shard_map"],
     needs=[PARAMETERS, EXPLICIT.when(mapper="explicit_shard_map")],
@@ -88,7 +88,7 @@ def test_every_sampler_accepts_a_key_per_device(sampler, mapper):
 
 
 @law(
-    stated("https://github.com/jax-ml/jax/issues/36562"),
+    invariant("vmap(f) is f applied to each slice, wherever the slices lie."),
     sampler=swept(sampler_names()),
     needs=[PARAMETERS, EXPLICIT, has.devices(2)],
     slow=True,

@@ -7,7 +7,7 @@ import numpy as np
 from jax.sharding import NamedSharding
 from jax.sharding import PartitionSpec as P
 
-from jaxconform import has, law, stated, swept
+from jaxconform import has, invariant, law, stated, swept
 from jaxconform.kit.control import control
 from jaxconform.kit.keys import key_impls, make_keys, quick_impl
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
@@ -47,7 +47,10 @@ def test_draws_do_not_depend_on_sharding(impl, step, spec, partitionable):
 
 
 @law(
-    DOCS,
+    stated(
+        "https://docs.jax.dev/en/latest/jax.random.html",
+        "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/tests/array_test.py#L1607",
+    ),
     impl=swept(impl for impl in key_impls() if "rbg" not in impl),
     step=STEPS,
     config={"jax_threefry_partitionable": True},
@@ -110,7 +113,7 @@ PER_ROW = {
 
 
 @law(
-    stated("https://github.com/jax-ml/jax/issues/36562"),
+    invariant("vmap(f) is f applied to each slice, wherever the slices lie."),
     draw=PER_ROW,
     needs=[has.devices(2), has.api("jax.sharding.AxisType")],
     slow=True,

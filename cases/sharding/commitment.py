@@ -15,15 +15,13 @@ from jaxconform.kit.meshes import auto_mesh, set_mesh, two_devices
 from jaxconform.kit.shardings import on
 from jaxconform.kit.subcases import subcase, subcases
 
-PLACEMENT = stated(
-    "https://github.com/jax-ml/jax/blob/cec06d116c05f0d52adfceee3d3b730fdbcb0ce5/docs/new_docs/201/placement.md"
-)
 DEVICE_PUT = stated("https://docs.jax.dev/en/latest/_autosummary/jax.device_put.html")
+COMMITTED = stated("https://docs.jax.dev/en/latest/_autosummary/jax.Array.committed.html")
 MAY_ALIAS = has.api("jax.device_put(may_alias)")
 
 
 @law(
-    PLACEMENT,
+    COMMITTED,
     place=["device", "mesh"],
     route=["jit", "eager"],
     needs=[has.devices(2), has.api("jax.Array.committed")],
@@ -137,7 +135,7 @@ DERIVED = {
 }
 
 
-@law(PLACEMENT, way=list(DERIVED), needs=[has.devices(2), has.api("jax.Array.committed")], full=["way"])
+@law(COMMITTED, way=list(DERIVED), needs=[has.devices(2), has.api("jax.Array.committed")], full=["way"])
 def test_a_derived_array_is_committed_like_its_source(way):
     """A part, copy or likeness of an array is on that array's device, and committed just when it is."""
     with control("the sources are committed just when placed"):
@@ -188,7 +186,7 @@ ROUTES = {
 
 
 @law(
-    PLACEMENT,
+    COMMITTED,
     place=list(PLACES),
     route=list(ROUTES),
     result=["numbers", "keys"],

@@ -70,7 +70,10 @@ def test_an_eager_constraint_gives_exactly_its_sharding(source, devices):
 
 
 @law(
-    stated("https://github.com/jax-ml/jax/issues/23634"),
+    stated(
+        "https://docs.jax.dev/en/latest/jax.sharding.html",
+        "https://docs.jax.dev/en/latest/_autosummary/jax.lax.with_sharding_constraint.html",
+    ),
     value=["argument", "constant"],
     mode=["jit", "eager"],
     needs=[has.devices(2), has.api("jax.sharding.AbstractMesh")],

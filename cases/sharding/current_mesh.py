@@ -102,7 +102,7 @@ def takes_none():
 
 
 @law(
-    stated("https://docs.jax.dev/en/latest/_autosummary/jax.set_mesh.html"),
+    stated("https://github.com/jax-ml/jax/commit/cb26766b3a4f64faea83d3d84c561720fc02d435"),
     current=["auto", "explicit"],
     needs=[has.devices(2), has.api("jax.set_mesh"), has.feature("set_mesh does not take None", takes_none)],
 )

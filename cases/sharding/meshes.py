@@ -169,9 +169,7 @@ def test_a_made_mesh_has_the_shape_and_devices_asked_for(devices, maker):
             assert set(mesh.devices.flat) == set(chosen), f"asked for {chosen}, got {mesh.devices}"
 
 
-@law(
-    stated("https://docs.jax.dev/en/latest/_autosummary/jax.make_mesh.html"), needs=[has.api("jax.make_mesh")]
-)
+@law(invariant("Each position of a mesh needs a device of its own."), needs=[has.api("jax.make_mesh")])
 def test_a_made_mesh_takes_what_it_needs_of_all_devices():
     """Given no devices, `make_mesh` uses each at most once, and refuses to need more than there are."""
     count = len(jax.devices())

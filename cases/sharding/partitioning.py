@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.experimental import io_callback
 
-from jaxconform import has, law, stated
+from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.meshes import auto_mesh
@@ -25,7 +25,7 @@ ROW_MOVES = {
 
 
 @law(
-    stated("https://github.com/jax-ml/jax/issues/24576", "https://github.com/jax-ml/jax/issues/18434"),
+    invariant("A sharding says where values are, and not what they are."),
     operation=list(ROW_MOVES),
     needs=[has.devices(8)],
     share=0.3,

@@ -17,7 +17,7 @@ EXPLICIT = stated("https://docs.jax.dev/en/latest/parallel.html")
 
 
 @law(
-    stated("https://docs.jax.dev/en/latest/notebooks/shard_map.html"),
+    stated("https://docs.jax.dev/en/latest/_autosummary/jax.shard_map.html"),
     style=["jit", "eager"],
     manual=["a", "b"],
     check=[True, False],
@@ -42,7 +42,10 @@ def test_a_partly_manual_map_cuts_by_its_own_axes_alone(style, manual, check):
 
 
 @law(
-    stated("https://docs.jax.dev/en/latest/notebooks/shard_map.html"),
+    stated(
+        "https://docs.jax.dev/en/latest/_autosummary/jax.shard_map.html",
+        "https://docs.jax.dev/en/latest/_autosummary/jax.lax.with_sharding_constraint.html",
+    ),
     dim=[0, 1],
     needs=[has.devices(4), has.api("jax.set_mesh")],
     slow=True,

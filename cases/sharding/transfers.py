@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
 
-from jaxconform import has, law, stated
+from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import aligned_zeros, numbered
 from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
@@ -260,7 +260,11 @@ VALUES = {
 }
 
 
-@law(DEVICE_PUT, value=list(VALUES), needs=[has.devices(2)])
+@law(
+    invariant("A move changes where an array is, and nothing else."),
+    value=list(VALUES),
+    needs=[has.devices(2)],
+)
 def test_moving_an_array_keeps_its_type(value):
     """Over a chain of moves an array keeps its values, its dtype and whether it is weakly typed."""
     y = VALUES[value]()
