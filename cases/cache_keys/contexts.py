@@ -154,7 +154,7 @@ def test_traces_follow_the_enclosing_axis(mapper, stager):
     assert size(2) == 4, "a trace made for an axis of size 1 is used for one of size 2"
 
 
-@law(NO_HISTORY, first=["main", "other"], env={"JAX_ENABLE_X64": None})
+@law(NO_HISTORY, first=["main", "other"], env={"JAX_NUMPY_RANK_PROMOTION": None})
 def test_threads_keep_their_own_options(first):
     """An option set by a context manager in one thread does not reach another through a cache."""
     f = jax.jit(lambda x: x + x[None])

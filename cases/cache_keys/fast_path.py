@@ -36,7 +36,9 @@ STATES = {
     ),
     "key": lambda: jax.random.key(0),
     "replicated_key": lambda: jax.device_put(jax.random.key(0), on_mesh()),
-    "split_keys": lambda: jax.device_put(jax.random.wrap_key_data(np.ones((2, 2), "uint32")), on_mesh("a")),
+    "split_keys": lambda: jax.device_put(
+        jax.random.wrap_key_data(np.ones((2, 2), "uint32"), impl="threefry2x32"), on_mesh("a")
+    ),
 }
 
 
@@ -51,7 +53,6 @@ STATES = {
         has.spare_devices().when(state=["committed", "explicit"]),
     ],
     full=["state"],
-    env={"JAX_DEFAULT_PRNG_IMPL": None},
 )
 def test_feeding_outputs_back_stays_on_the_fast_path(state, donate):
     """A step that is given its own output needs no Python from its third call on."""

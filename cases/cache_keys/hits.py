@@ -33,10 +33,10 @@ def in_columns(x):
 # Each runs one program on a 2 x 2 array on the default device.
 PROGRAMS = {
     "tree": lambda x: jax.jit(lambda unused, x: {"a": x, "b": (-x, 1)})(1.0, x),
-    "constant": lambda x: jax.jit(lambda x: x[:1, :1] + np.arange(40, dtype="float32"))(x),
+    "constant": lambda x: jax.jit(lambda x: x[:1, :1] + np.arange(40, dtype="float32")[None])(x),
     "donation": lambda x: (jax.jit(lambda x: x * 1, donate_argnums=0)(x), x.is_deleted()),
     "layout": lambda x: in_columns(x),
-    "key": lambda x: jax.jit(lambda x: jax.random.wrap_key_data(x.astype("uint32")))(x),
+    "key": lambda x: jax.jit(lambda x: jax.random.wrap_key_data(x.astype("uint32"), impl="threefry2x32"))(x),
     "analysis": lambda x: jax.jit(lambda x: x * 1).lower(x).compile().memory_analysis().output_size_in_bytes,
     "checkify": lambda x: checkify.checkify(jax.jit(jax.lax.log), checkify.nan_checks)(x)[1],
     "other_device": lambda x: jax.jit(lambda x: x * 1)(jax.device_put(x, jax.devices()[1])),
@@ -62,7 +62,6 @@ PROGRAMS = {
     config=KEEP_EVERYTHING,
     full=["program"],
     slow=True,
-    env={"JAX_DEFAULT_PRNG_IMPL": None, "JAX_NUMPY_RANK_PROMOTION": None},
 )
 def test_a_hit_equals_a_fresh_compilation(program):
     """Once the memory is cleared a program comes from disk, and gives the same values in the same places."""

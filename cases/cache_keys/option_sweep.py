@@ -76,7 +76,7 @@ def usual_traces():
     option=OPTIONS,
     config=lambda option: {option: jax.config.values[option]},
     slow=True,
-    env={"JAX_ENABLE_X64": None},
+    env={"JAX_DEFAULT_PRNG_IMPL": None, "JAX_NUMPY_RANK_PROMOTION": None, "PYTHONWARNINGS": None},
 )
 def test_options_that_change_a_trace_are_in_the_keys(option):
     """An option that changes what functions trace to is noticed by the trace and dispatch caches."""

@@ -52,13 +52,7 @@ def placed(ids, spec, kind):
     return jax.device_put(SQUARE, NamedSharding(mesh, spec, memory_kind=kind))
 
 
-@law(
-    AOT,
-    full=["program"],
-    program=list(PROGRAMS),
-    options=[False, True],
-    env={"JAX_NUMPY_RANK_PROMOTION": None},
-)
+@law(AOT, full=["program"], program=list(PROGRAMS), options=[False, True])
 def test_a_compiled_function_agrees_with_its_jit(program, options):
     """Each call of a `Compiled` gives the structure, types and values that the jit gives."""
     jitted, args, kwargs = PROGRAMS[program]()

@@ -151,7 +151,7 @@ def test_a_context_refuses_an_invalid_value(context):
     full=["context"],
     slow=True,
     context=list(EFFECTS),
-    env={"JAX_ENABLE_X64": None},
+    env={"JAX_DEFAULT_PRNG_IMPL": None, "JAX_ENABLE_X64": None, "JAX_NUMPY_RANK_PROMOTION": None},
 )
 def test_an_option_acts_just_while_it_is_set(context):
     """An option acts as the innermost context says, or as the last update says outside all contexts."""

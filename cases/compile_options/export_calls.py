@@ -55,7 +55,6 @@ POLYMORPHIC = {
     program=list(PROGRAMS),
     saved=[False, True],
     nested=[False, True],
-    env={"JAX_NUMPY_RANK_PROMOTION": None},
 )
 def test_an_exported_function_agrees_with_its_jit(program, saved, nested):
     """Calling an `Exported`, alone or in a jit, gives the structure, dtypes and values that the jit gives."""

@@ -42,7 +42,7 @@ def load(parts, devices):
     return deserialize_and_load(*parts)
 
 
-@law(ROUND_TRIP, full=["program"], program=list(PROGRAMS), env={"JAX_NUMPY_RANK_PROMOTION": None})
+@law(ROUND_TRIP, full=["program"], program=list(PROGRAMS))
 def test_a_loaded_executable_agrees_with_the_original(program):
     """A loaded executable takes the same arguments and gives the same results, on every call."""
     jitted, args, kwargs = PROGRAMS[program]()

@@ -22,11 +22,7 @@ def types(tree):
     return jax.tree.map(lambda leaf: f"{leaf.dtype}{leaf.shape}", tree)
 
 
-@law(
-    STAGES,
-    program=["plain", "unused", "keywords", "pytree", "forwarded", "constant", "key"],
-    env={"JAX_NUMPY_RANK_PROMOTION": None},
-)
+@law(STAGES, program=["plain", "unused", "keywords", "pytree", "forwarded", "constant", "key"])
 def test_stages_describe_every_argument_and_result(program):
     """Each stage gives the structure and types of all the arguments, used or not, and of the results."""
     jitted, args, kwargs = PROGRAMS[program]()

@@ -4,6 +4,7 @@
 # [tool.jaxconform]
 # area = "prng"
 # devices = 2
+# unset = ["JAX_ENABLE_X64"]
 # ///
 """poisson and binomial can be traced under shard_map with a different key on each device."""
 

@@ -85,7 +85,7 @@ def test_a_key_is_made_from_both_halves_of_its_seed(impl, x64):
     x64=[False, True],
     offset=[0, 3],
     config=lambda x64, offset: {"jax_enable_x64": x64, "jax_random_seed_offset": offset},
-    env={"JAX_DEFAULT_PRNG_IMPL": None, "JAX_ENABLE_X64": None},
+    env={"JAX_DEFAULT_PRNG_IMPL": None},
 )
 def test_a_seed_means_the_same_in_every_form(x64, offset):
     """An integer, plus the seed offset, makes the same key in any form: typed or raw, eager or traced."""
@@ -179,7 +179,7 @@ def test_rbg_draws_come_from_xla(impl, dtype):
     assert_same(jax.jit(lambda key: jax.random.bits(key, (2, 3), dtype))(key), want, "bits")
 
 
-@law(DOCS, impl=["rbg", "unsafe_rbg"], dim=[0, 1], share=0.2, env={"JAX_ENABLE_X64": None})
+@law(DOCS, impl=["rbg", "unsafe_rbg"], dim=[0, 1], share=0.2)
 def test_rbg_under_vmap_draws_from_the_first_key(impl, dim):
     """Under vmap, the rbg kinds draw the whole batch from the first key."""
     keys = make_keys((3, 2), impl)
@@ -187,7 +187,7 @@ def test_rbg_under_vmap_draws_from_the_first_key(impl, dim):
         _, want = jax.lax.rng_bit_generator(words(keys)[0, 0], (keys.shape[dim], 4), "uint32")
 
     raw = jax.jit(
-        jax.vmap(lambda data: jax.random.bits(jax.random.wrap_key_data(data, impl=impl), (4,)), dim)
+        jax.vmap(lambda data: jax.random.bits(jax.random.wrap_key_data(data, impl=impl), (4,), "uint32"), dim)
     )
 
     assert_same(raw(words(keys)[:, 0] if dim == 0 else words(keys)[0].T), want, "bits")

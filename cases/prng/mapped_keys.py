@@ -97,7 +97,7 @@ DERIVATIONS = {
     "fold_in": lambda key, i: jax.random.fold_in(key, 1),
     "split": lambda key, i: jax.random.split(key),
     "bits": lambda key, i: jax.random.bits(key),
-    "rewrap": lambda key, i: jax.random.wrap_key_data(jax.random.key_data(key)),
+    "rewrap": lambda key, i: jax.random.wrap_key_data(jax.random.key_data(key), impl="threefry2x32"),
     "clone": lambda key, i: jax.random.clone(key),
     "gamma": lambda key, i: jax.random.gamma(key, 2.0),
 }
@@ -109,7 +109,6 @@ DERIVATIONS = {
     full=["derivation"],
     needs=[has.devices(2)],
     slow=True,
-    env={"JAX_DEFAULT_PRNG_IMPL": None},
 )
 def test_per_device_randomness_is_not_taken_for_replicated(derivation):
     """shard_map knows that what comes from a per-device key differs between devices."""

@@ -224,17 +224,13 @@ def test_keys_go_to_the_memory_asked_for(devices):
 
 
 ORIGINS = {
-    "numpy_words": lambda keys: jax.random.wrap_key_data(words(keys)),
+    "numpy_words": lambda keys: jax.random.wrap_key_data(words(keys), impl="threefry2x32"),
     "device_get": lambda keys: jax.device_get(keys),
     "pickle": lambda keys: pickle.loads(pickle.dumps(keys)),
 }
 
 
-@law(
-    stated("https://github.com/jax-ml/jax/commit/47bc2f55dc0e583c7b59880af66401dcee27867e"),
-    origin=ORIGINS,
-    env={"JAX_DEFAULT_PRNG_IMPL": None},
-)
+@law(stated("https://github.com/jax-ml/jax/commit/47bc2f55dc0e583c7b59880af66401dcee27867e"), origin=ORIGINS)
 def test_keys_from_the_host_are_whole_arrays(origin):
     """Keys whose words come from the host have a sharding and devices, like any other array."""
     keys = make_keys([2])

@@ -156,12 +156,7 @@ def test_no_sampler_reuses_its_key(sampler):
         trace()
 
 
-@law(
-    invariant("vmap(f) is f applied to each slice"),
-    in_axes=[(0, 1), (None, 1), (0, None)],
-    slow=True,
-    env={"JAX_ENABLE_X64": None},
-)
+@law(invariant("vmap(f) is f applied to each slice"), in_axes=[(0, 1), (None, 1), (0, None)], slow=True)
 def test_gamma_pairs_each_key_with_its_parameter(in_axes):
     """gamma, which has a batching rule of its own, may be mapped over keys, parameters or both."""
     keys = make_keys([3], quick_impl())

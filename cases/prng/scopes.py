@@ -51,7 +51,7 @@ def bits(key, x):
     config=lambda inside: {"jax_threefry_partitionable": not inside},
     full=[("stager", "transformation")],
     slow=True,
-    env={"JAX_DEFAULT_PRNG_IMPL": None},
+    env={"JAX_DEFAULT_PRNG_IMPL": None, "JAX_ENABLE_X64": None},
 )
 def test_a_partitionable_scope_survives_staging(stager, transformation, inside):
     """A draw in a scope lowers to that scope's generator, however its function is staged and transformed."""

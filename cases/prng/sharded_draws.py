@@ -107,7 +107,9 @@ PER_ROW = {
     "bernoulli": lambda key, row: jax.random.bernoulli(key, row),
     "permutation": lambda key, row: jax.random.permutation(key, row),
     "shared_key": lambda key, row: jax.lax.cond(
-        row[0] > 0.5, lambda: jax.random.uniform(jax.random.key(0, impl=quick_impl())), lambda: row[1]
+        row[0] > 0.5,
+        lambda: jax.random.uniform(jax.random.key(0, impl=quick_impl()), (), "float32"),
+        lambda: row[1],
     ),
 }
 
@@ -117,7 +119,6 @@ PER_ROW = {
     draw=PER_ROW,
     needs=[has.devices(2), has.api("jax.sharding.AxisType")],
     slow=True,
-    env={"JAX_ENABLE_X64": None},
 )
 def test_vmap_over_sharded_keys_and_parameters_draws_the_same(draw):
     """On Explicit axes, sharding the keys and parameters of a vmapped sampler does not change its draws."""

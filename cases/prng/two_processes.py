@@ -23,17 +23,20 @@ MODELS = {
 }
 
 
+def wrap(words):
+    return jax.random.wrap_key_data(words, impl="threefry2x32")
+
+
 @law(
     invariant("An operation that only moves elements treats a key as it treats a number."),
     collective=list(MOVES),
     slow=True,
     **TWO_RANKS,
-    env={"JAX_DEFAULT_PRNG_IMPL": None},
 )
 def test_collectives_move_keys_between_processes(collective):
     """A collective moves typed keys between processes as a NumPy model moves their words."""
     words = np.arange(8, dtype=np.uint32).reshape(2, 2, 2)
-    move = jax.pmap(lambda w: jax.random.key_data(MOVES[collective](jax.random.wrap_key_data(w))), "i")
+    move = jax.pmap(lambda w: jax.random.key_data(MOVES[collective](wrap(w))), "i")
     got = on_two_ranks(lambda rank: np.asarray(move(words[rank : rank + 1]))[0])
     np.testing.assert_array_equal(got, MODELS[collective](words), "the keys have other words")
 
@@ -56,11 +59,7 @@ def test_draws_do_not_depend_on_the_process_count(sampler):
     np.testing.assert_array_equal(np.concatenate(parts), jax.jit(draw)(), "two processes draw other values")
 
 
-@law(
-    invariant("Moving keys between processes must not change them."),
-    **TWO_RANKS,
-    env={"JAX_DEFAULT_PRNG_IMPL": None},
-)
+@law(invariant("Moving keys between processes must not change them."), **TWO_RANKS)
 def test_host_local_keys_become_one_global_array():
     """Typed keys that each process holds become a global array of the same keys, in process order."""
     words = np.arange(8, dtype=np.uint32).reshape(2, 2, 2)
@@ -72,7 +71,7 @@ def test_host_local_keys_become_one_global_array():
 
     with control("raw words can be joined"):
         want = on_two_ranks(lambda rank: gather(words[rank], lambda x: x))
-    got = on_two_ranks(lambda rank: gather(jax.random.wrap_key_data(words[rank]), jax.random.key_data))
+    got = on_two_ranks(lambda rank: gather(wrap(words[rank]), jax.random.key_data))
     np.testing.assert_array_equal(got, want, "the keys have other words")
 
 

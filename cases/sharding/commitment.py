@@ -198,14 +198,14 @@ ROUTES = {
         ),
     ],
     full=[("place", "route"), ("place", "result")],
-    env={"JAX_DEFAULT_PRNG_IMPL": None},
 )
 def test_every_call_commits_its_result_like_its_argument(place, route, result):
     """On the first call and on later ones, numbers and keys are committed just when the argument is."""
     with control("the argument is committed just when it is placed"):
         x = jax.device_put(np.ones((2, 2), "uint32"), PLACES[place]())
         assert x.committed == (place != "nowhere"), "it is not"
-    f = ROUTES[route](lambda x: x * 1 if result == "numbers" else jax.random.wrap_key_data(x * 1), x)
+    wrap = lambda words: jax.random.wrap_key_data(words, impl="threefry2x32")
+    f = ROUTES[route](lambda x: x * 1 if result == "numbers" else wrap(x * 1), x)
 
     for call in ("first", "second"):
         y = f(x) if result == "numbers" else jax.random.key_data(f(x))

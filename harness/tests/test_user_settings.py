@@ -3,6 +3,12 @@
 from driver import assert_refused, run_suite, write_laws
 
 SCRIPT = "corpus/key_pad[cpu]"
+SUPPORTED = {
+    "JAX_DEFAULT_PRNG_IMPL": "rbg",
+    "JAX_ENABLE_X64": "1",
+    "JAX_NUMPY_RANK_PROMOTION": "raise",
+    "PYTHONWARNINGS": "error",
+}
 LAWS = """
     import warnings
 
@@ -28,6 +34,11 @@ def test_settings_are_in_force_unless_pinned_and_are_named(tmp_path):
     assert f"Settings: {named}\n" in run.output
     assert f" {named} jaxconform run " in run.output
     assert f"Rerun: {named} " in run.junit.find(".//failure").text
+
+
+def test_the_built_in_laws_hold_under_the_supported_settings(tmp_path):
+    run = run_suite(tmp_path, "--shard=1/40", "--strict_known", **SUPPORTED)
+    assert run.code == 0 and len(run.cases) > 90, run.output
 
 
 def test_an_option_that_the_laws_do_not_expect_is_refused_by_name(tmp_path):

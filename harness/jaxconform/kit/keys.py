@@ -39,10 +39,12 @@ def quick_impl() -> Any:
     mix = lambda x: (x ^ x >> 15) * np.uint32(0x85EBCA6B)
     stir = lambda key, counter: mix(mix(mix(key[0] + counter)))
     count = lambda shape: jax.lax.iota("uint32", math.prod(shape)).reshape(shape)
+    # Floats come from the high bits. Were those 0, a rejection sampler would never end.
+    widen = lambda x, width: x.astype("uint64") << 32 | x if width == 64 else x.astype(f"uint{width}")
     return define_prng_impl(
         key_shape=(1,),
         seed=lambda seed: seed.astype("uint32")[None],
         split=lambda key, shape: stir(~key, count(shape))[..., None],
         fold_in=lambda key, data: stir(~key, data)[None],
-        random_bits=lambda key, width, shape: stir(key, count(shape)).astype(f"uint{width}"),
+        random_bits=lambda key, width, shape: widen(stir(key, count(shape)), width),
     )

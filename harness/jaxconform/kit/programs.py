@@ -33,7 +33,11 @@ PROGRAMS: dict[str, Callable[[], tuple[Any, tuple[Any, ...], dict[str, Any]]]] =
     ),
     "forwarded": lambda: (jax.jit(lambda x, y: (y, x + 1, y, 3)), (ROW, ROW + 5), {}),
     "scalars": lambda: (jax.jit(lambda a, n, p: (a * 2, n + 1, ~p)), (1.5, 2, True), {}),
-    "constant": lambda: (jax.jit(lambda a, x: x[:, None] * np.arange(99, dtype="f4")), (ROW + 9, ROW), {}),
+    "constant": lambda: (
+        jax.jit(lambda a, x: x[:, None] * np.arange(99, dtype="f4")[None]),
+        (ROW + 9, ROW),
+        {},
+    ),
     "empty": lambda: (jax.jit(lambda e, x: (e + 1, x + e.sum())), (ROW[:0], ROW), {}),
     "key": lambda: (
         jax.jit(lambda a, k, x: (k[::-1], -x)),
