@@ -22,6 +22,9 @@ _SECRET_IN_TEXT = re.compile(
 )
 _PLAIN_SETTING = re.compile(r"[01]|true|false|on|off|yes|no|allow|warn|error", re.IGNORECASE)
 _SHORTEST_SECRET = 6
+# A shorter value could be part of any word, or a count as in MAX_TOKENS=512.
+_SHORT_SECRET = re.compile(r"(?!\d+$)\S{3,5}")
+_SURELY_SECRET = re.compile(r"(?:token|secret|password|passwd|(?:api|access|secret)_?key)$", re.IGNORECASE)
 REMOVED = "<removed>"
 
 
@@ -53,10 +56,22 @@ def _secrets(environ: Mapping[str, str]) -> list[str]:
     return sorted((each for each in found if len(each) >= _SHORTEST_SECRET), key=len, reverse=True)
 
 
+def _short_secrets(environ: Mapping[str, str]) -> list[str]:
+    return [
+        value
+        for name, value in environ.items()
+        if _SHORT_SECRET.fullmatch(value) and _SURELY_SECRET.search(name) and _is_secret(name, value)
+    ]
+
+
 def redact(text: str, environ: Mapping[str, str]) -> str:
     """Removes the values of secret-looking variables, and what looks like a credential or a signed URL."""
-    for secret in _secrets(environ) if text else ():
+    if not text:
+        return text
+    for secret in _secrets(environ):
         text = text.replace(secret, REMOVED)
+    for secret in _short_secrets(environ):
+        text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", REMOVED, text)
     return _SECRET_IN_TEXT.sub(rf"\1{REMOVED}", _without_signed_urls(text))
 
 

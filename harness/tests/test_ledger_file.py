@@ -119,3 +119,9 @@ def test_a_file_of_the_ledger_is_sorted_and_repeats_nothing(file):
 def test_no_two_files_of_the_ledger_share_a_name():
     names = Counter(entry.name for entry in read_entries(LEDGER))
     assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_a_bug_is_not_expected_before_its_first_bad_release():
+    clauses = load_ledger().entries["vmap_of_shard_map_psum"].clauses
+    assert not any(clause.shows_on("0.8.0") for clause in clauses)
+    assert all(clause.shows_on("0.8.1") for clause in clauses)

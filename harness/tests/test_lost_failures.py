@@ -73,6 +73,23 @@ def test_no_earlier_report_survives_a_refusal(tmp_path, trouble):
     assert ("shard" if flags else "jaxlib is too old") in (run.reports / "summary.md").read_text()
 
 
+def test_no_earlier_report_survives_a_kill_during_start_up(tmp_path):
+    (tmp_path / "reports").mkdir()
+    (tmp_path / "reports" / "summary.md").write_text("The run passed")
+    (tmp_path / "slow" / "jax").mkdir(parents=True)
+    (tmp_path / "slow" / "jax" / "__init__.py").write_text(
+        "import time; open('waiting', 'w'); time.sleep(60)"
+    )
+    env = environment(PYTHONPATH=tmp_path / "slow")
+    with subprocess.Popen([*COMMAND, "run"], cwd=tmp_path, env=env, stdout=subprocess.DEVNULL) as process:
+        try:
+            wait_until((tmp_path / "waiting").exists)
+        finally:
+            process.kill()
+    assert not Finished(1, "", tmp_path / "reports").results["complete"]
+    assert "it has not started" in (tmp_path / "reports" / "summary.md").read_text()
+
+
 def test_no_earlier_report_survives_a_full_disk(tmp_path):
     (tmp_path / "reports").mkdir()
     (tmp_path / "reports" / "summary.md").write_text("The run passed")

@@ -57,3 +57,8 @@ def test_what_jax_says_of_keys_and_tokens_stays():
     environ = {"JAX_LEGACY_PRNG_KEY": "error", "PWD": "/AbstractToken"}
     assert redact(message, environ) == message
     assert jax_variables(environ) == {"JAX_LEGACY_PRNG_KEY": "error"}
+
+
+def test_a_short_secret_is_removed_as_a_whole_word():
+    environ = {"HF_TOKEN": "VALUE", "MAX_TOKENS": "512", "PAD_TOKEN": "100"}
+    assert redact("token VALUE: 512 VALUES, 100", environ) == "token <removed>: 512 VALUES, 100"

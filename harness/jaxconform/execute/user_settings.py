@@ -1,5 +1,6 @@
 """Which of JAX's options the user's environment changes, and whether the built-in laws can run so."""
 
+import os
 from collections.abc import Mapping
 
 from jaxconform.child import probes
@@ -24,6 +25,9 @@ SOUND = (
     "JAX_XLA_BACKEND",
 )
 """Under any other option, a built-in law could fail for a reason that is no defect."""
+_SOUND_VALUES = {"JAX_DEFAULT_PRNG_IMPL": ("rbg", "unsafe_rbg")}
+_OTHER_SPELLINGS = {"JAX_EXPORT_IGNORE_FORWARD_COMPATIBILIY": "jax_export_ignore_forward_compatibility"}
+"""The variables that JAX reads beside each option's own name."""
 _NOT_OPTIONS = ("XLA_FLAGS", "PYTHONWARNINGS")
 
 
@@ -32,14 +36,15 @@ def changed_options(zygote: Zygote) -> list[str]:
     try:
         with zygote.spawn({}) as child:
             values = child.call(probes.option_values)
-        given = [name for name in map(str.upper, values) if name in zygote.env and name not in OWN_VARIABLES]
+        options = {option.upper(): option for option in values} | _OTHER_SPELLINGS
+        given = [name for name in options if name in zygote.env and name not in OWN_VARIABLES]
         if not given:
             return []
         with zygote.spawn(dict.fromkeys(given), cold=True) as child:
             defaults = child.call(probes.option_values)
     except ChildLost as lost:
         raise InputError(f"JAX's options cannot be read: {lost}") from None
-    return sorted(name for name in given if values[name.lower()] != defaults.get(name.lower()))
+    return sorted(name for name in given if values.get(options[name]) != defaults.get(options[name]))
 
 
 def describe_changes(options: list[str], environ: Mapping[str, str]) -> dict[str, str]:
@@ -49,8 +54,12 @@ def describe_changes(options: list[str], environ: Mapping[str, str]) -> dict[str
     return {name: safe.get(name) or redact(environ[name], environ) for name in names if name in environ}
 
 
+def _is_sound(name: str) -> bool:
+    return name in SOUND and (name not in _SOUND_VALUES or os.environ.get(name) in _SOUND_VALUES[name])
+
+
 def refuse_unsound(options: list[str], allowed: tuple[str, ...]) -> None:
-    if unsound := [name for name in options if name not in SOUND and name not in map(str.upper, allowed)]:
+    if unsound := [name for name in options if not _is_sound(name) and name not in map(str.upper, allowed)]:
         raise InputError(
             f"the built-in laws assume JAX's default for {', '.join(unsound)}, and could fail for no defect. "
             "Unset it, or name it in --allow_option to run all the same"

@@ -48,6 +48,14 @@ def start_zygote(settings: Settings) -> Zygote:
     return Zygote(base_environment(os.environ, settings))
 
 
+def _with_suspects(discovery: Discovery, zygote: Zygote) -> Discovery:
+    """An option such as JAX_PLATFORM_NAME can stop a backend, and JAX's error does not name it."""
+    if not discovery.unavailable or not (options := changed_options(zygote)):
+        return discovery
+    suspects = f"These differ from JAX's defaults: {', '.join(options)}."
+    return dataclasses.replace(discovery, missing=f"{discovery.missing} {suspects}")
+
+
 def set_up(zygote: Zygote, settings: Settings, roots: Sequence[Path]) -> Setup:
     ledger = load_ledger(settings.overlays)
     named = tuple(dict.fromkeys(parse_id(case).backend for case in settings.cases))
@@ -59,7 +67,7 @@ def set_up(zygote: Zygote, settings: Settings, roots: Sequence[Path]) -> Setup:
     if left_open:
         discovery = accounting_for_gpus(discovery, len(inventory.gpus))
     if discovery.missing:
-        raise MissingBackend(discovery)
+        raise MissingBackend(_with_suspects(discovery, zygote))
     with zygote.spawn({}) as child:
         try:
             plan = child.call(make_plan, settings, roots, discovery.backends, ledger)
