@@ -1,0 +1,25 @@
+# /// script
+# dependencies = ["jax", "numpy"]
+#
+# [tool.jaxconform]
+# area = "sharding"
+# source = "https://github.com/jax-ml/jax/commit/50afd1ef97"
+# devices = 2
+# api = ["jax.sharding.AxisType"]
+# ///
+"""Under a mesh of Explicit axes, a complex number can be made from an array and a NumPy array."""
+
+import os
+
+os.environ["XLA_FLAGS"] = os.environ.get("XLA_FLAGS", "") + " --xla_force_host_platform_device_count=2"
+
+import jax
+import numpy as np
+from jax.sharding import AxisType, Mesh, NamedSharding
+from jax.sharding import PartitionSpec as P
+
+mesh = Mesh(jax.devices()[:2], ("x",), axis_types=(AxisType.Explicit,))
+x = jax.device_put(np.ones((4,), "float32"), NamedSharding(mesh, P()))
+
+with (getattr(jax, "set_mesh", None) or jax.sharding.use_mesh)(mesh):
+    jax.jit(jax.lax.complex).lower(np.ones(4, "float32"), x)

@@ -1,0 +1,18 @@
+# /// script
+# dependencies = ["jax", "numpy"]
+#
+# [tool.jaxconform]
+# area = "compile_options"
+# api = ["jax.sharding.AxisType"]
+# options = ["jax_use_shardy_partitioner"]
+# ///
+"""With Shardy off, an export whose result is placed on one device can be called."""
+
+import jax
+import numpy as np
+from jax import export
+
+jax.config.update("jax_use_shardy_partitioner", False)
+f = jax.jit(lambda x: -x, out_shardings=jax.sharding.SingleDeviceSharding(jax.devices()[0]))
+
+assert export.export(f)(np.float32(1)).call(np.float32(1)) == -1
