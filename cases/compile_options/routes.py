@@ -10,7 +10,7 @@ from jax.experimental.serialize_executable import deserialize_and_load, serializ
 
 from jaxconform import has, invariant, law
 from jaxconform.kit.cache import KEEP_EVERYTHING, persistent_cache
-from jaxconform.kit.features import FEATURES, contents, has_refs, split
+from jaxconform.kit.features import FEATURES, contents, split
 from jaxconform.kit.memory import can_return_to_host
 from jaxconform.kit.programs import reloaded
 from jaxconform.kit.settings import configured
@@ -33,7 +33,6 @@ NEEDS = [
     ),
 ]
 # Before mutable arrays were public, they were only meant to be called.
-ANY_REFS = has.feature("no mutable arrays", has_refs).when(feature=REFS)
 PUBLIC_REFS = has.api("jax.new_ref").when(feature=REFS)
 
 
@@ -62,7 +61,7 @@ def assert_alike(got, want):
 @law(
     SAME_FUNCTION,
     feature=FEATURES,
-    needs=[*NEEDS, ANY_REFS],
+    needs=NEEDS,
     config=KEEP_EVERYTHING,
     full=["feature"],
     slow=True,

@@ -19,4 +19,4 @@ from jax.sharding import PartitionSpec as P
 mesh = Mesh(jax.devices()[:2], ("x",))
 a, b = (NamedSharding(mesh.abstract_mesh, P("x")) for _ in range(2))
 
-assert a.is_equivalent_to(b, 1)
+assert a.is_equivalent_to(b, 1), "they are not equivalent"

@@ -11,8 +11,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-# Older releases have no public name for a mutable array.
-ref = (getattr(jax, "new_ref", None) or jax._src.core.mutable_array)(jnp.zeros(2))
+if hasattr(jax, "new_ref"):
+    new_ref = jax.new_ref
+else:  # Older releases have no public name for a mutable array.
+    from jax._src.core import mutable_array as new_ref
+
+ref = new_ref(jnp.zeros(2))
 
 
 def add(x):

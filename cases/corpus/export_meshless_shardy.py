@@ -15,4 +15,4 @@ from jax import export
 jax.config.update("jax_use_shardy_partitioner", True)
 f = jax.jit(lambda x: -x, out_shardings=jax.sharding.SingleDeviceSharding(jax.devices()[0]))
 
-assert export.export(f)(np.float32(1)).call(np.float32(1)) == -1
+assert export.export(f)(np.float32(1)).call(np.float32(1)) == -1, "the call gives another value"

@@ -14,4 +14,4 @@ x = jnp.arange(4.0)
 with contextlib.suppress(TypeError):
     x.at[9].get(mode="fill", fill_value=0j)
 
-assert x.at[9].get(mode="fill", fill_value=0) == 0
+assert x.at[9].get(mode="fill", fill_value=0) == 0, "the fill is not 0"

@@ -16,4 +16,4 @@ import numpy as np
 
 f = jax.jit(jax.pmap(lambda x: x, out_axes=2))
 
-assert f(np.ones((2, 3, 4), "float32")).shape == (3, 4, 2)
+assert f(np.ones((2, 3, 4), "float32")).shape == (3, 4, 2), "the mapped axis is not last"

@@ -8,4 +8,4 @@
 
 import jax
 
-assert jax.block_until_ready(jax.random.key(0)).is_ready()
+assert jax.block_until_ready(jax.random.key(0)).is_ready(), "the key is not ready"

@@ -8,4 +8,4 @@
 
 import jax
 
-assert jax.random.key_impl(jax.random.key(0)) != "another"
+assert jax.random.key_impl(jax.random.key(0)) != "another", "it equals another name"

@@ -22,6 +22,6 @@ larger = Mesh(jax.devices()[:4], ("x",), axis_types=(AxisType.Explicit,))
 f = jax.shard_map(lambda: jnp.ones(1), in_specs=(), out_specs=P("x"))
 
 with jax.set_mesh(mesh):
-    assert jax.eval_shape(lambda: f()).shape == (2,)
+    assert jax.eval_shape(lambda: f()).shape == (2,), "the first shape is wrong"
 with jax.set_mesh(larger):
-    assert jax.eval_shape(lambda: f()).shape == (4,)
+    assert jax.eval_shape(lambda: f()).shape == (4,), "the second shape is wrong"

@@ -23,4 +23,4 @@ def f(x):
 
 
 with enable_x64(False):
-    assert f(np.float32(8)).item() == 2
+    assert f(np.float32(8)).item() == 2, "it gives another value"

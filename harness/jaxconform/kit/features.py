@@ -34,17 +34,14 @@ def keys(impl: str = "threefry2x32") -> Any:
     return jax.random.wrap_key_data(jnp.asarray(data if impl == "rbg" else data[:, :2]), impl=impl)
 
 
-def has_refs() -> bool:
-    """Whether this release has mutable arrays, under any name."""
-    return hasattr(jax, "new_ref") or hasattr(jax._src.core, "mutable_array")
-
-
 def new_ref(x: Any) -> Any:
     """A mutable array. Older releases have no public name for one."""
     if hasattr(jax, "new_ref"):
         return jax.new_ref(x)
     else:
-        return jax._src.core.mutable_array(x)  # type: ignore[attr-defined]
+        from jax._src.core import mutable_array  # type: ignore[attr-defined]
+
+        return mutable_array(x)
 
 
 def accumulate(ref: Any, x: Any) -> Any:

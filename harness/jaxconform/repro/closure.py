@@ -18,6 +18,8 @@ from jaxconform.repro.script import LINE_BUDGET, function_node, own_lines
 from jaxconform.repro.subcases import MARKERS, subcase_problems
 
 _ALLOWED = {"jax", "numpy", *sys.stdlib_module_names}
+# Old releases have these under no other name, and their users imported them so.
+_LATER_PUBLIC = {"jax._src.core.mutable_array"}
 _NOT_PUBLIC = "which is not public JAX, NumPy, the standard library or a name from the kit"
 
 
@@ -29,7 +31,7 @@ class Findings:
 
 
 def _import_problem(module: str, allowed: set[str]) -> Iterator[str]:
-    if module.partition(".")[0] not in allowed or "._src" in module:
+    if module.partition(".")[0] not in allowed or ("._src" in module and module not in _LATER_PUBLIC):
         yield f"uses {module}, {_NOT_PUBLIC}"
 
 
