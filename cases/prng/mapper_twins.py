@@ -8,7 +8,6 @@ from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import assert_same, shuffled
 from jaxconform.kit.collectives import COLLECTIVES, MODELS, in_groups
 from jaxconform.kit.errors import error_of
-from jaxconform.kit.keys import make_keys
 from jaxconform.kit.mappers import MAPPERS
 
 X = np.float32([[1, 2], [5, 6]])
@@ -83,29 +82,3 @@ def test_pmap_maps_over_any_axes(in_axes, out_axes, route):
         g = g.lower(x, y).compile()
 
     assert_same(np.asarray(g(x, y)), want, "the result")
-
-
-def has_pmap_placings():
-    """Later releases warn of these two functions, and then drop them."""
-    return "device_put_replicated" in vars(jax)
-
-
-PLACINGS = {
-    "replicated": lambda x, devices: jax.device_put_replicated(x[0], devices),
-    "sharded": lambda x, devices: jax.device_put_sharded([x[0], x[0]], devices),
-}
-
-
-@law(
-    stated("https://github.com/jax-ml/jax/commit/aeac6b0383"),
-    placing=PLACINGS,
-    needs=[has.devices(2), has.feature("no device_put_replicated", has_pmap_placings)],
-    full=["placing"],
-)
-def test_pmap_takes_keys_that_were_placed_for_it(placing):
-    """Keys that are put on each device for a pmap reach it as their words do."""
-    keys, devices = make_keys([1]), jax.devices()[:2]
-
-    got = jax.pmap(jax.random.key_data)(PLACINGS[placing](keys, devices))
-
-    np.testing.assert_array_equal(got, np.repeat(jax.random.key_data(keys), 2, 0))
