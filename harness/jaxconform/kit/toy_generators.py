@@ -35,9 +35,9 @@ def toy_impl() -> Any:
 
 def hashing_key() -> Any:
     """A key that hashes a counter, well enough for the moments of its draws."""
-    return jax.random.wrap_key_data(jax.device_put(np.uint32([12345, 2**32 - 1, 0])), impl=toy_impl())
+    return jax.random.wrap_key_data(jax.device_put(np.array([12345, 2**32 - 1, 0], np.uint32)), impl=toy_impl())
 
 
 def constant_key(word: int) -> Any:
     """A key of the same type that draws the same bits every time: the leading ones of `word`."""
-    return jax.random.wrap_key_data(jax.device_put(np.uint32([0, 0, word])), impl=toy_impl())
+    return jax.random.wrap_key_data(jax.device_put(np.array([0, 0, word], np.uint32)), impl=toy_impl())

@@ -1,0 +1,1 @@
+"""Programs as data: their grammar, their NumPy models, their scripts and their reduction."""

@@ -1,0 +1,104 @@
+"""The families of programs. An outline says which operations a program has and how they nest, but no more."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from jaxconform.generate.dice import Dice
+from jaxconform.generate.operation import OPERATIONS, Block, Operation
+from jaxconform.generate.operations import collectives, control, derivatives, mappers, movement, pointwise
+from jaxconform.generate.operations.randomness import Derive, Noise
+
+
+@dataclass(frozen=True)
+class Node:
+    kind: type[Operation]
+    body: tuple["Node", ...] = ()
+    pending: bool = False
+    """Its input is to be `reduced`, or its result `unreduced`."""
+
+
+Outline = tuple[Node, ...]
+
+_COLLECTIVES: dict[type[Operation], float] = {
+    collectives.AllReduce: 4,
+    collectives.AllGather: 3,
+    collectives.PsumScatter: 2,
+    collectives.AllToAll: 3,
+    collectives.Ppermute: 2,
+    collectives.AxisIndex: 2,
+    collectives.Recast: 2.5,
+}
+_CONTROL = (control.Scan, control.Map, control.Loop, control.Branch, control.Residual, control.Wrap)
+_DERIVATIVES = (derivatives.Grad, derivatives.Jvp)
+_LIGHT = (pointwise.Arithmetic, pointwise.Binary, movement.Transpose, movement.Reshape, Noise, Derive)
+
+
+def _one_of(dice: Dice, kinds: Sequence[type[Operation]]) -> type[Operation]:
+    return dice.weighted({kind: kind.weight for kind in kinds})
+
+
+def _computation(dice: Dice) -> Node:
+    return Node(_one_of(dice, [kind for kind in OPERATIONS.values() if not issubclass(kind, Block)]))
+
+
+def _within(dice: Dice, kind: type[Operation], body: Outline, neighbour: Callable[[Dice], Node]) -> Outline:
+    before, after = ([neighbour(dice)] if dice.chance(0.1) else [] for _ in range(2))
+    return (*before, Node(kind, body), *after)
+
+
+def sharded(dice: Dice, explicit: bool) -> Outline:
+    """Computations on sharded arrays, which the compiler has to partition."""
+    outline = dice.each(dice.weighted({1: 11, 2: 6, 3: 2, 4: 0.7, 6: 0.3}), lambda: _computation(dice))
+    blocks = [
+        *([_one_of(dice, _DERIVATIVES)] if dice.chance(0.33) else []),
+        *([_one_of(dice, _DERIVATIVES)] if dice.chance(0.02) else []),
+        *([mappers.Vmap] if dice.chance(0.2) else []),
+        *([_one_of(dice, _CONTROL)] if dice.chance(0.16) else []),
+        *([control.AutoAxes] if explicit and dice.chance(0.08) else []),
+    ]
+    for kind in dice.shuffled(blocks):
+        outline = _within(dice, kind, outline, _computation)
+    return outline
+
+
+def pending(dice: Dice, explicit: bool) -> Outline:
+    """Computations on arrays that are `reduced`, whose cotangents are sums still to be made."""
+    kinds = [kind for kind in OPERATIONS.values() if kind.takes_reduced]
+    outline = dice.each(dice.weighted({1: 3, 2: 1}), lambda: Node(_one_of(dice, kinds), pending=explicit))
+    blocks = [
+        *([_one_of(dice, _DERIVATIVES)] if dice.chance(0.75) else []),
+        *([mappers.Vmap] if dice.chance(0.12) else []),
+        *([_one_of(dice, _CONTROL)] if dice.chance(0.12) else []),
+    ]
+    for kind in dice.shuffled(blocks):
+        outline = (Node(kind, outline),)
+    return outline
+
+
+def _member_step(dice: Dice) -> Node:
+    if dice.chance(0.6):
+        return Node(dice.weighted(_COLLECTIVES))
+    return Node(_one_of(dice, _LIGHT)) if dice.chance(0.3) else _computation(dice)
+
+
+def mapped(dice: Dice, explicit: bool) -> Outline:
+    """Collectives and computations under nested maps."""
+    outline = dice.each(dice.weighted({1: 6, 2: 4, 3: 1}), lambda: _member_step(dice))
+    first = dice.weighted({mappers.ShardMap: 8, mappers.Vmap: 1.5, mappers.Pmap: 0 if explicit else 1})
+    blocks: list[type[Operation]] = [first]
+    blocks += [mappers.Vmap] if dice.chance(0.35) else []
+    blocks += [mappers.ShardMap] if first is not mappers.Pmap and dice.chance(0.25) else []
+    blocks += [_one_of(dice, _CONTROL) for _ in range(dice.weighted({0: 6, 1: 3.5, 2: 0.5}))]
+    blocks = list(dice.shuffled(blocks))
+    if dice.chance(0.4):
+        blocks.insert(
+            len(blocks) if dice.chance(0.6) else dice.randint(0, len(blocks)), _one_of(dice, _DERIVATIVES)
+        )
+    for at, kind in enumerate(blocks):
+        is_mapped = not {mappers.ShardMap, mappers.Vmap, mappers.Pmap}.isdisjoint(blocks[at + 1 :])
+        outline = _within(dice, kind, outline, _member_step if is_mapped else _computation)
+    return outline
+
+
+FAMILIES = {"sharded": sharded, "mapped": mapped, "pending": pending}
+SHARES = {"sharded": 0.57, "mapped": 0.35, "pending": 0.08}
