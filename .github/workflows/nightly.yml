@@ -73,6 +73,26 @@ jobs:
           path: reports/jax-nightly
           if-no-files-found: error
 
+  hunt:
+    # The seed is fresh each night. The job fails on what the ledger lacks, and keeps a script for it.
+    runs-on: ubuntu-latest
+    timeout-minutes: 75
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.12"
+      - run: pip install --upgrade . jax
+      - run: jaxconform hunt --out found --minutes=60
+      - if: ${{ !cancelled() }}
+        run: cat found/summary.md >> "$GITHUB_STEP_SUMMARY"
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() }}
+        with:
+          name: hunt
+          path: found
+          if-no-files-found: error
+
   gpu:
     # Set this repository variable to the label of a runner with an NVIDIA GPU.
     if: vars.GPU_RUNNER != ''

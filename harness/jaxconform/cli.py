@@ -14,6 +14,8 @@ from jaxconform.version import VERSION, installed
 
 COMMANDS = {
     "run": "run the suite; takes pytest's arguments",
+    "hunt": "generate programs, and reduce those that fail",
+    "adopt": "enter a hunt's finding in the corpus and the ledger",
     "explain": "name the known bugs that fit an error message or a log",
     "audit": "check the functions that your own script jits",
     "repro": "turn a failing case, bug or script into a short script and a bug report",

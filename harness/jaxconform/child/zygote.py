@@ -34,6 +34,8 @@ _LIKELY = (
     "jax.experimental.serialize_executable",
     "jax.extend.random",
     "jax._src.export.serialization",
+    "jaxconform.generate.grammar",
+    "jaxconform.generate.running",
     "numpy.random",
     "unittest.mock",
 )

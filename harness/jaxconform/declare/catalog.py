@@ -13,7 +13,7 @@ from jaxconform.declare.law_file import apparent_names, import_laws, looks_like_
 from jaxconform.declare.source import CaseSource
 from jaxconform.declare.unrunnable import Unrunnable
 from jaxconform.errors import InputError
-from jaxconform.locations import CASES
+from jaxconform.locations import CASES, GENERATED
 
 
 def _refuse(error: OSError) -> None:
@@ -37,6 +37,13 @@ def _files(root: Path) -> Iterator[Path]:
         yield from (Path(folder, name) for name in sorted(names))
 
 
+def _load_programs(path: Path) -> list[CaseSource]:
+    # The grammar is slow to import, and a cold child that runs a law has no use for it.
+    from jaxconform.declare.programs import Programs
+
+    return [Programs(path)]
+
+
 @dataclass(frozen=True)
 class _Format:
     """A kind of file that holds sources of cases."""
@@ -51,7 +58,11 @@ def _is_script(path: Path) -> bool:
 
 
 _LAWS = _Format(".py", looks_like_laws, import_laws)
-_FORMATS = (_Format(".py", _is_script, lambda path: [read_script(path)]), _LAWS)
+_FORMATS = (
+    _Format(".py", _is_script, lambda path: [read_script(path)]),
+    _LAWS,
+    _Format(".jsonl", lambda path: path == GENERATED, _load_programs),
+)
 
 
 def _format_of(path: Path) -> _Format | None:

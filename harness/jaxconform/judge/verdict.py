@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from jaxconform.declare.basis import OBSERVED
 from jaxconform.ledger.entries import Clause, Ledger, names
+from jaxconform.locations import GENERATED_LAW
 from jaxconform.model import Attempt, Case, FailureKind, Outcome, Status
 
 _MAY_BEGIN_LATER = (
@@ -53,7 +54,7 @@ def _judge_failure(case: Case, failure: Attempt, expected: list[Clause]) -> Verd
     if fitting:
         difference = fitting[0].mismatch(failure.values, failure.place)
         note = f"The ledger expects {fitting[0].bug} here, but {difference}."
-    elif expected:
+    elif expected and case.law != GENERATED_LAW:  # A program has the features of many bugs by chance.
         elsewhere = next((each for each in expected if each.search(failure.message)), None)
         difference = "in other subcases" if elsewhere else "with another symptom"
         note = f"The ledger expects {(elsewhere or expected[0]).bug} here, but {difference}."

@@ -34,6 +34,8 @@ def with_ranges(text: str, changes: Mapping[str, tuple[Entry, list[list[str]]]])
     for name, (entry, (first, *others)) in changes.items():
         table = document[name]
         _set_range(table, first, [])
+        if "programs" in table:  # That clause has no block, and takes the entry's range.
+            others = others[1:]
         written = list(table.get("also", []))
         for block, wanted in zip(written, others):
             _set_range(block, wanted, first)

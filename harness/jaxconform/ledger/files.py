@@ -14,7 +14,7 @@ from jaxconform.ids import label
 from jaxconform.ledger.entries import Clause, Entry, Harm, Ledger, Project, Table
 from jaxconform.ledger.ranges import Range
 from jaxconform.ledger.symptoms import compile_symptom
-from jaxconform.locations import CASES, LEDGER
+from jaxconform.locations import CASES, GENERATED_LAW, LEDGER
 from jaxconform.text import read_text
 
 Choice = TypeVar("Choice", bound=enum.StrEnum)
@@ -125,6 +125,27 @@ def _entry(name: str, file: Path, raw: object) -> Entry:
     )
 
 
+def _programs_block(table: Mapping[str, Any], symptom: object) -> dict[str, Any]:
+    """What `programs` is short for. It has a symptom of its own, so that no other case's pins apply."""
+    rest = {key: value for key, value in table.items() if key != "programs"}
+    reason = "A program can have these features and still avoid the bug."
+    return {
+        "laws": [GENERATED_LAW],
+        "where": table["programs"],
+        "symptom": symptom,
+        "intermittent": reason,
+    } | rest
+
+
+def _with_programs_spelt_out(raw: object) -> object:
+    if not isinstance(raw, dict):
+        return raw
+    table = {key: value for key, value in raw.items() if key != "programs"}
+    blocks = [*([{"programs": raw["programs"]}] if "programs" in raw else []), *_list(raw, "also", dict)]
+    also = [_programs_block(each, raw.get("symptom")) if "programs" in each else each for each in blocks]
+    return table | ({"also": also} if also else {})
+
+
 def read_entries(file: Path) -> list[Entry]:
     """The entries of one file, or of each file of the built-in ledger's folder."""
     if file == LEDGER:
@@ -136,7 +157,7 @@ def read_entries(file: Path) -> list[Entry]:
     entries = []
     for name, table in document.items():
         try:
-            entries.append(_entry(name, file, table))
+            entries.append(_entry(name, file, _with_programs_spelt_out(table)))
         except (ValueError, TypeError) as error:
             raise InputError(f"in the ledger {file}, [{name}]: {error}") from None
     return entries

@@ -12,6 +12,7 @@ import pytest
 
 from jaxconform.errors import InputError
 from jaxconform.model import Run
+from jaxconform.pipeline.description import describe_environment
 from jaxconform.pipeline.setup import MissingBackend, set_up, start_zygote
 from jaxconform.privacy import redact
 from jaxconform.report.document import to_terminal
@@ -19,7 +20,7 @@ from jaxconform.report.results_file import result_from
 from jaxconform.report.summary import summarize
 from jaxconform.session import options
 from jaxconform.session.bazel import tell_bazel
-from jaxconform.session.record import Record, describe_environment
+from jaxconform.session.record import Record
 from jaxconform.session.reports import ReportFolder
 from jaxconform.text import clean
 

@@ -1,6 +1,5 @@
 """Gathering results into the record of the run, in which every collected case is accounted for."""
 
-import dataclasses
 import datetime
 import hashlib
 import os
@@ -9,33 +8,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from jaxconform.execute.backends import Discovery
-from jaxconform.execute.environment import OWN_VARIABLES
 from jaxconform.ledger.entries import Entry
 from jaxconform.locations import CASES, INSTALLED
 from jaxconform.model import NOT_RUN, NOTHING_EXECUTED, Outcome, Result, Run
+from jaxconform.pipeline.description import describe_environment
 from jaxconform.pipeline.setup import Setup
-from jaxconform.privacy import jax_variables, redact
+from jaxconform.privacy import redact
 from jaxconform.text import clean, plural
 from jaxconform.version import VERSION, digest
-
-
-def describe_environment(discovery: Discovery, env: dict[str, str]) -> dict[str, Any]:
-    variables = jax_variables(env)
-    for own in OWN_VARIABLES:
-        variables.pop(own, None)
-    backends = {
-        each.name: {key: value for key, value in dataclasses.asdict(each).items() if key != "name"}
-        for each in discovery.backends
-    }
-    return {
-        **discovery.versions,
-        "backends": backends,
-        "unavailable": {name: redact(why, env) for name, why in discovery.unavailable.items()},
-        "variables": variables,
-        **({"changed": discovery.changed} if discovery.changed else {}),
-        **({"untested": discovery.untested} if discovery.untested else {}),
-    }
 
 
 def _describe_bug(bug: Entry) -> dict[str, str | None]:

@@ -1,0 +1,36 @@
+# /// script
+# dependencies = ["jax", "numpy"]
+#
+# [tool.jaxconform]
+# area = "sharding"
+# api = ["jax.new_ref"]
+# ///
+"""A function that writes to a slice of a ref must have a gradient."""
+
+import os
+
+os.environ["XLA_FLAGS"] = os.environ.get("XLA_FLAGS", "") + " --xla_force_host_platform_device_count=8"
+import jax
+import numpy as np
+from jax.sharding import Mesh, NamedSharding
+from jax.sharding import PartitionSpec as P
+
+mesh = Mesh(np.array(jax.devices()[:1]), ("a",))
+
+
+def f(x):
+    def body(x):
+        ref = jax.new_ref(x)
+        ref[1:2] = 2 * ref[1:2]
+        return ref[...]
+
+    return jax.grad(lambda x: body(x).sum())(x)
+
+
+want = np.array([1, 2], "float32")
+x = jax.device_put(np.array([1, 2], "float32"), NamedSharding(mesh, P()))
+got = jax.jit(f)(x)
+assert (got.shape, got.dtype) == (want.shape, want.dtype), f"the result is {got.dtype}{got.shape}"
+np.testing.assert_array_equal(got, want, err_msg="wrong values")
+for shard in got.addressable_shards:
+    np.testing.assert_array_equal(shard.data, want[shard.index], err_msg="wrong values in a replica")

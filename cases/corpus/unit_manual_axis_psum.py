@@ -1,0 +1,36 @@
+# /// script
+# dependencies = ["jax", "numpy"]
+#
+# [tool.jaxconform]
+# area = "sharding"
+# devices = 2
+# api = ["jax.shard_map"]
+# ///
+"""psum over an axis of size 1 is the identity, also in a shard_map that leaves another axis automatic."""
+
+import os
+
+os.environ["XLA_FLAGS"] = os.environ.get("XLA_FLAGS", "") + " --xla_force_host_platform_device_count=8"
+import jax
+import numpy as np
+from jax import lax
+from jax.sharding import Mesh, NamedSharding
+from jax.sharding import PartitionSpec as P
+
+mesh = Mesh(np.array(jax.devices()[:2]).reshape(1, 2), ("a", "b"))
+
+
+def f(x):
+    def body(x):
+        return lax.psum(x, "a")
+
+    return jax.shard_map(body, mesh=mesh, in_specs=P(), out_specs=P(), axis_names={"a"})(x)
+
+
+want = np.array([1, 2], "float32")
+x = jax.device_put(np.array([1, 2], "float32"), NamedSharding(mesh, P("b")))
+got = jax.jit(f)(x)
+assert (got.shape, got.dtype) == (want.shape, want.dtype), f"the result is {got.dtype}{got.shape}"
+np.testing.assert_array_equal(got, want, err_msg="wrong values")
+for shard in got.addressable_shards:
+    np.testing.assert_array_equal(shard.data, want[shard.index], err_msg="wrong values in a replica")

@@ -1,0 +1,1 @@
+"""`jaxconform hunt`: running generated programs, and turning their failures into distinct findings."""
