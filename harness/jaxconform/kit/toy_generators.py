@@ -35,7 +35,9 @@ def toy_impl() -> Any:
 
 def hashing_key() -> Any:
     """A key that hashes a counter, well enough for the moments of its draws."""
-    return jax.random.wrap_key_data(jax.device_put(np.array([12345, 2**32 - 1, 0], np.uint32)), impl=toy_impl())
+    return jax.random.wrap_key_data(
+        jax.device_put(np.array([12345, 2**32 - 1, 0], np.uint32)), impl=toy_impl()
+    )
 
 
 def constant_key(word: int) -> Any:
