@@ -28,9 +28,9 @@ def _of_equation(equation: Any) -> Iterator[str]:
     if len(set(map(len, params.get("axis_index_groups") or ()))) > 1:
         yield "groups of unequal sizes"
     if name == "select_and_scatter_add" and any(
-        size > stride for size, stride in zip(params["window_dimensions"], params["window_strides"])
+        size >= 2 * stride for size, stride in zip(params["window_dimensions"], params["window_strides"])
     ):
-        yield "overlapping windows"
+        yield "window of two strides"
 
 
 def of_program(jaxpr: Any) -> set[str]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from jaxconform.audit.patterns import Pattern, Sign, load_patterns
+from jaxconform.audit.patterns import Match, Matcher, Sign
 from jaxconform.audit.records import Function, Observations, Values
 from jaxconform.ledger.entries import Entry, Ledger
 from jaxconform.report.bugs import by_harm, describe_bug, harm_of
@@ -117,19 +117,19 @@ def _cache(first: Function, second: Function | None) -> tuple[str, Sign | None, 
     return "a second process misses, though its program is the same.", Sign.CACHE_MISS, False
 
 
-def _struck(pattern: Pattern, function: Function, sign: Sign | None) -> bool:
-    if pattern.shows is not Sign.WRONG_VALUE:
-        return sign is not None and pattern.shows is sign
+def _struck(match: Match, function: Function, sign: Sign | None) -> bool:
+    if match.shows is not Sign.WRONG_VALUE:
+        return sign is not None and match.shows is sign
     if function.comparison is None or function.comparison.values is not Values.DIFFERENT:
         return False
-    return any(function.comparison.culprit in alternatives for alternatives in pattern.needs)
+    return function.comparison.culprit in match.suspects
 
 
-def _ruled_out(pattern: Pattern, function: Function, sign: Sign | None, hits: bool) -> bool:
-    if pattern.shows is Sign.WRONG_VALUE:
+def _ruled_out(match: Match, function: Function, sign: Sign | None, hits: bool) -> bool:
+    if match.shows is Sign.WRONG_VALUE:
         blamed_other = function.comparison is not None and function.comparison.culprit is not None
         return blamed_other or _values(function) in (Values.SAME, Values.ONE_DEVICE)
-    return pattern.shows is not None and (hits or sign not in (None, pattern.shows))
+    return match.shows is not None and (hits or sign not in (None, match.shows))
 
 
 def conclude(first: Observations, second: Observations | None, ledger: Ledger) -> Audit:
@@ -137,23 +137,22 @@ def conclude(first: Observations, second: Observations | None, ledger: Ledger) -
     used = [each for each in first.functions.values() if each.compilations or each.traces]
     # What a library jits for itself matters only if it goes wrong, or if there is nothing else.
     functions = [each for each in used if not each.of_library or _values(each) is Values.DIFFERENT] or used
-    live = {name: entry for name, entry in ledger.entries.items() if entry.shows_on(release)}
-    patterns = [each for each in load_patterns() if each.bug in live]
+    matcher = Matcher(ledger, release)
     seen, may_apply, cache = defaultdict(list), defaultdict(list), {}
     for function in functions:
         cache[function.key], sign, hits = _cache(
             function, second.functions.get(function.key) if second else None
         )
         features = function.features | ({"persistent cache"} if first.uses_cache else set())
-        for pattern in (each for each in patterns if each.matches(features)):
-            of_cache = pattern.shows in (Sign.NEVER_CACHED, Sign.CACHE_MISS)
-            struck = _struck(pattern, function, sign)
+        for match in matcher.matches(function, features):
+            of_cache = match.shows in (Sign.NEVER_CACHED, Sign.CACHE_MISS)
+            struck = _struck(match, function, sign)
             # A fault of the persistent cache costs nothing to a program that has none.
             if struck and (first.uses_cache or not of_cache):
-                seen[pattern.bug].append(f"Seen in {function.name} ({function.place}): {pattern.shows}")
+                seen[match.bug].append(f"Seen in {function.name} ({function.place}): {match.shows}")
             elif struck or not (
-                _ruled_out(pattern, function, sign, hits) or (of_cache and not first.uses_cache)
+                _ruled_out(match, function, sign, hits) or (of_cache and not first.uses_cache)
             ):
-                may_apply[pattern.bug].append(function.name)
+                may_apply[match.bug].append(function.name)
     possible = {bug: names for bug, names in may_apply.items() if bug not in seen}
     return Audit(release, functions, cache, dict(seen), possible, ledger.entries)

@@ -28,16 +28,22 @@ def is_literal(atom: Any) -> bool:
     return hasattr(atom, "val")
 
 
+def inner_programs(equation: Any) -> Iterator[Any]:
+    for value in equation.params.values():
+        yield from (
+            each for each in (value if isinstance(value, tuple | list) else [value]) if hasattr(each, "eqns")
+        )
+
+
 def equations(jaxpr: Any, seen: set[int] | None = None) -> Iterator[Any]:
     """Those of nested programs too, each program once."""
     seen = set() if seen is None else seen
     for equation in _open(jaxpr).eqns:
         yield equation
-        for value in equation.params.values():
-            for inner in value if isinstance(value, tuple | list) else [value]:
-                if hasattr(inner, "eqns") and id(inner) not in seen:
-                    seen.add(id(inner))
-                    yield from equations(inner, seen)
+        for inner in inner_programs(equation):
+            if id(inner) not in seen:
+                seen.add(id(inner))
+                yield from equations(inner, seen)
 
 
 def bind(equation: Any, operands: Sequence[Any], params: dict[str, Any]) -> list[Any]:

@@ -30,6 +30,15 @@ class Comparison:
     """The primitive whose partitioning makes the difference."""
 
 
+@dataclass(frozen=True)
+class Site:
+    """One kind of operation in a program."""
+
+    primitive: str
+    facts: frozenset[tuple[str, str]]
+    """Its features and their labels, as the ledger's `programs` name them."""
+
+
 @dataclass
 class Function:
     """Everything that was jitted under one name, at one place."""
@@ -46,6 +55,7 @@ class Function:
     cache_hits: int = 0
     cache_writes: int = 0
     features: set[str] = field(default_factory=set)
+    sites: set[Site] = field(default_factory=set)
     constants: set[str] = field(default_factory=set)
     """A digest of what each of its programs closes over."""
     comparison: Comparison | None = None

@@ -25,7 +25,7 @@ _SUSPECTS = (
     *("reduce_window_max", "reduce_window_min", "reduce_window_sum", "conv_general_dilated", "dynamic_slice"),
     *("pad", "rev", "slice", "sort", "cumsum", "random_bits", "reshape", "dot_general", "reduce_sum"),
 )
-_SUSPECTS_TRIED = 8
+_SUSPECTS_TRIED = 12
 
 
 @dataclass(frozen=True)

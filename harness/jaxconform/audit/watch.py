@@ -17,6 +17,7 @@ from jax._src import core
 from jaxconform.audit import features
 from jaxconform.audit.records import Comparison, Function, Observations, Values
 from jaxconform.audit.signatures import Parameters, Signature
+from jaxconform.audit.sites import sites_of
 from jaxconform.audit.values import SIZE_LIMIT, Checker, Copy
 from jaxconform.text import first_line
 
@@ -176,6 +177,7 @@ class Watcher:
         self.record.traces += not any(each.eqns is jaxpr.eqns for each in known)
         if program.jaxpr is None:
             self.record.features |= features.of_program(jaxpr)
+            self.record.sites |= sites_of(jaxpr)
             with contextlib.suppress(Exception):
                 self.record.constants.add(_aside(lambda: features.constants_digest(jaxpr)))
         if program.jaxpr is None or program.jaxpr.eqns is not jaxpr.eqns:
