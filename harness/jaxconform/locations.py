@@ -7,6 +7,7 @@ PACKAGE = Path(__file__).resolve().parent
 INSTALLED = (PACKAGE / "cases").is_dir()
 CASES = PACKAGE / "cases" if INSTALLED else PACKAGE.parents[1] / "cases"
 LEDGER = CASES / "known"
+QUICK = CASES / "quick.json"
 GENERATED = CASES / "generated" / "programs.jsonl"
 GENERATED_LAW = "generated/programs"
 

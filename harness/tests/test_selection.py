@@ -1,11 +1,18 @@
 """Flags, overlays and shards, in real runs."""
 
+import json
 import subprocess
 import sys
 
 import pytest
 
 from driver import CHECKOUT, Finished, environment, jaxconform, run_suite, write_laws
+from jaxconform.flags import Settings
+from jaxconform.ledger.files import load_ledger
+from jaxconform.locations import CASES
+from jaxconform.model import Backend
+from jaxconform.sample import quick
+from jaxconform.sample.plan import make_plan
 
 LAWS = """
     @law(RULE, a=list(range(5)), b=["x", "y"], slow=lambda a: a == 4)
@@ -49,6 +56,26 @@ def test_filters_combine(tmp_path):
     flags = ["--skip-slow", "--test_targets=b:x", "--exclude_test_targets=a:[01]"]
     run = run_suite(tmp_path, write_laws(tmp_path, LAWS), *flags)
     assert list(run.cases) == ["mine/grid[cpu-a:2-b:x]", "mine/grid[cpu-a:3-b:x]"]
+
+
+def planned(**settings):
+    plan = make_plan(Settings(**settings), [CASES], [Backend("cpu", "cpu", 8)], load_ledger())
+    return {case.id for case in plan.cases if not case.law.startswith("corpus/")}
+
+
+def test_a_small_sample_is_a_small_part_of_the_default_run_with_every_law():
+    small, half, default = (planned(samples=count) for count in (1, 5, 10))
+    assert small < half < default and len(small) < len(default) / 4
+    assert {each.partition("[")[0] for each in small} == {each.partition("[")[0] for each in default}
+
+
+def test_the_quick_run_is_the_stored_choice(tmp_path, monkeypatch):
+    law = "prng/all_gather_moves_keys_like_their_data"
+    first, *others = sorted(planned(include=law))
+    (tmp_path / "quick.json").write_text(json.dumps({law: [quick.point_of(first)]}))
+    monkeypatch.setattr(quick, "QUICK", tmp_path / "quick.json")
+    assert others and planned(include=law, skip_slow=True) == {first}
+    assert planned(cases=(others[0],), skip_slow=True) == {others[0]}
 
 
 def test_three_shards_joined_equal_one_whole_run(tmp_path):

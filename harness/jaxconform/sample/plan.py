@@ -1,6 +1,7 @@
 """From the settings to the list of cases. It loads the laws, so it runs in a child process."""
 
 import hashlib
+import math
 import random
 import re
 from collections.abc import Mapping, Sequence
@@ -16,7 +17,10 @@ from jaxconform.ids import case_id, label, parse_id
 from jaxconform.ledger.entries import Clause, Ledger, Table
 from jaxconform.locations import CASES
 from jaxconform.model import Backend, Case, Params
+from jaxconform.sample.quick import with_measured_marks
 from jaxconform.text import plural
+
+DEFAULT_SAMPLES = 10
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,18 @@ def _witness(law: CaseSource, clause: Clause, table: Table) -> Params | None:
     return law.space().simplest(table, lambda params: clause.covers(params, law.features(params)))
 
 
+def _part_of_default(law: CaseSource, settings: Settings) -> list[Params]:
+    """Most of the suite's cases are sweeps and witnesses, so a small run has to thin those too."""
+    points = law.sample(DEFAULT_SAMPLES, settings.retries).points
+    count = math.ceil(len(points) * (settings.samples or DEFAULT_SAMPLES) / DEFAULT_SAMPLES)
+    ids = [case_id(law.name, "", params) for params in points]
+    kept = set(sorted(ids, key=lambda each: hashlib.sha256(each.encode()).digest())[:count])
+    return [params for params, each in zip(points, ids) if each in kept]
+
+
 def _points(law: CaseSource, settings: Settings, ledger: Ledger, notes: list[str]) -> list[Params]:
+    if law.file.is_relative_to(CASES) and (settings.samples or DEFAULT_SAMPLES) < DEFAULT_SAMPLES:
+        return _part_of_default(law, settings)
     count = law.sample_size(settings.samples)
     sample = law.sample(settings.samples, settings.retries)
     if sample.gave_up:
@@ -150,7 +165,7 @@ def make_plan(settings: Settings, roots: Sequence[Path], backends: Sequence[Back
     if idle and not settings.cases:
         named = [name for name in idle if not selected[name].file.is_relative_to(CASES)] or idle[:1]
         notes.append(f"{plural(len(idle), 'law')} had no backend to run on, such as {', '.join(named)}")
-    cases = _filtered(list({case.id: case for case in cases}.values()), settings)
+    cases = _filtered(with_measured_marks({case.id: case for case in cases}.values()), settings)
     if left_out := [case for case in unrunnable if case not in cases]:
         notes.append(
             f"{plural(len(left_out), 'law')} outside the selection cannot run: {left_out[0].problem}"
