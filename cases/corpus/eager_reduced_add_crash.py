@@ -4,7 +4,7 @@
 # [tool.jaxconform]
 # area = "sharding"
 # devices = 2
-# api = ["jax.set_mesh", "jax.sharding.PartitionSpec(reduced)", "jax.sharding.reshard"]
+# api = ["jax.set_mesh", "jax.sharding.PartitionSpec.reduced", "jax.sharding.reshard"]
 # ///
 """Outside a jit, a reduced array that is used twice has a gradient."""
 

@@ -5,7 +5,7 @@
 # area = "sharding"
 # source = "https://github.com/openxla/xla/issues/42481"
 # devices = 4
-# api = ["jax.set_mesh", "jax.sharding.PartitionSpec(reduced)", "jax.sharding.reshard"]
+# api = ["jax.set_mesh", "jax.sharding.PartitionSpec.reduced", "jax.sharding.reshard"]
 # ///
 """The gradient of a lookup in a reduced table counts how often each row is used."""
 

@@ -3,7 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "sharding"
-# api = ["jax.set_mesh", "jax.sharding.PartitionSpec(reduced)", "jax.sharding.reshard"]
+# api = ["jax.set_mesh", "jax.sharding.PartitionSpec.reduced", "jax.sharding.reshard"]
 # ///
 """A dynamic slice of a reduced array must have a gradient."""
 

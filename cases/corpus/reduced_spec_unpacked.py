@@ -3,7 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "sharding"
-# api = ["jax.set_mesh", "jax.sharding.PartitionSpec(reduced)", "jax.sharding.reshard"]
+# api = ["jax.set_mesh", "jax.sharding.PartitionSpec.reduced", "jax.sharding.reshard"]
 # ///
 """An array can be marked reduced over the Explicit axis of a mesh that has an Auto axis too."""
 

@@ -3,7 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "sharding"
-# api = ["jax.set_mesh", "jax.shard_map", "jax.sharding.PartitionSpec(reduced)", "jax.sharding.reshard"]
+# api = ["jax.set_mesh", "jax.shard_map", "jax.sharding.PartitionSpec.reduced", "jax.sharding.reshard"]
 # ///
 """An operation on a reduced array must work, or say that it cannot."""
 
