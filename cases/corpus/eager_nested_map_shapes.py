@@ -4,7 +4,7 @@
 # [tool.jaxconform]
 # area = "sharding"
 # devices = 4
-# api = ["jax.shard_map"]
+# api = ["jax.set_mesh", "jax.shard_map"]
 # ///
 """Nested shard_maps give eagerly what they give under jit."""
 

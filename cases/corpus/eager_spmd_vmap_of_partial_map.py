@@ -3,7 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "sharding"
-# api = ["jax.shard_map"]
+# api = ["jax.set_mesh", "jax.shard_map"]
 # ///
 """vmap with spmd_axis_name applies eagerly to a shard_map that leaves that axis automatic."""
 

@@ -4,6 +4,7 @@
 # [tool.jaxconform]
 # area = "sharding"
 # devices = 2
+# api = ["jax.memory.Space"]
 # ///
 """A value can go to host memory and back inside a sharded jit."""
 

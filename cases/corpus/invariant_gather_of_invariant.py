@@ -29,7 +29,13 @@ def f(x):
 
 want = np.array([[1]], "float32")
 x = np.array([1], "float32")
-got = jax.jit(f)(x)
+try:
+    got = jax.jit(f)(x)
+except ValueError as error:
+    if "unexpected `to` value" not in str(error):
+        raise
+    print("This release has no to='invarying'.")
+    raise SystemExit(77) from None
 assert (got.shape, got.dtype) == (want.shape, want.dtype), f"the result is {got.dtype}{got.shape}"
 np.testing.assert_array_equal(got, want, err_msg="wrong values")
 for shard in got.addressable_shards:

@@ -24,7 +24,9 @@ def f(x, i):
     def body(x):
         def inner(x):
             def innermost(x):
-                return lax.with_sharding_constraint(x, P("b"))
+                return lax.with_sharding_constraint(
+                    x, NamedSharding(jax.sharding.get_abstract_mesh(), P("b"))
+                )
 
             return lax.cond(i > 0, innermost, lambda x: -innermost(x), x)
 

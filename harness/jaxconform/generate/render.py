@@ -40,7 +40,7 @@ class Function:
         self.lines = [f"def {name}({', '.join(self.arguments)}):", *indented(body)]
 
     def _sharding(self, spec: Spec, scope: Scope) -> str:
-        if sets_mesh(self._trace, self._has) or (scope.manual and self._has("jax.set_mesh")):
+        if sets_mesh(self._trace, self._has) or (scope.manual and self._has("jax.lax.pcast")):
             return str(spec)
         is_typed = scope.manual and self._has("jax.shard_map")
         return f"NamedSharding({'jax.sharding.get_abstract_mesh()' if is_typed else 'mesh'}, {spec})"

@@ -188,6 +188,9 @@ class Identity(_Pointwise):
 
     def text(self, call: Call) -> str:
         shaped = "jax.ShapeDtypeStruct(x.shape, x.dtype)"
+        method = (
+            ", vmap_method='sequential'" if call.has("jax.make_mesh") else ""
+        )  # Before, it was the default.
         return {
             "copy": "jnp.copy(x)",
             "barrier": "lax.optimization_barrier(x)",
@@ -196,5 +199,5 @@ class Identity(_Pointwise):
             "precision": "lax.reduce_precision(x, 8, 23)",
             "clamp": "lax.clamp(x.dtype.type(-(2**20)), x, x.dtype.type(2**20))",
             "zeros_like": "x + jnp.zeros_like(x)",
-            "callback": f"jax.pure_callback(np.array, {shaped}, x, vmap_method='sequential')",
+            "callback": f"jax.pure_callback(np.array, {shaped}, x{method})",
         }[self.kind]
