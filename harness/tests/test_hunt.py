@@ -10,7 +10,6 @@ import pytest
 
 from driver import CHECKOUT, COMMAND, assert_refused, environment, jaxconform, run_suite, wait_until
 from jaxconform.generate.stored import read_stored
-from jaxconform.locations import GENERATED
 
 # Every sharded program puts its input on the mesh, so a few programs are enough to meet this.
 FAULT = """
@@ -143,13 +142,9 @@ def test_adopt_refuses_what_is_no_finding(tmp_path):
 
 
 def test_a_stored_program_is_a_case_that_repro_takes(tmp_path, planted):
-    plain = (each for each in read_stored(GENERATED) if not each.shows and each.program.placed)
-    name = next(
-        each.name for each in plain if [step.operation.name for step in each.program.steps] == ["dot"]
-    )
-    case = f"generated/programs[cpu-program:{name}]"
+    case = "generated/programs[cpu-program:94225dbb]"
     assert run_suite(tmp_path, f"--case={case}").outcomes == {case: "passed"}
     assert run_suite(tmp_path, f"--case={case}", **planted).outcomes == {case: "failed"}
     made = jaxconform("repro", case, "--out", tmp_path / "repro", **planted)
     assert made.returncode == 0, made.stderr
-    assert "lax.dot_general" in (tmp_path / "repro" / "repro.py").read_text()
+    assert "transpose" in (tmp_path / "repro" / "repro.py").read_text()

@@ -47,6 +47,9 @@ class Programs(CaseSource):
     def runs_on(self, backend: Backend) -> bool:
         return backend.executes
 
+    def graded_axes(self) -> Collection[str]:
+        return ()
+
     def sample_size(self, samples: int | None) -> int | None:
         return samples and samples * PER_SAMPLE
 

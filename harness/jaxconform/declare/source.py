@@ -86,6 +86,10 @@ class CaseSource(abc.ABC):
     def accepts(self, params: Params) -> bool:
         return True
 
+    def graded_axes(self) -> Collection[str]:
+        """Those along which an earlier value makes a simpler form of the same case."""
+        return self.axes.keys()
+
     def space(self) -> Space:
         return Space(self.name, self.axes, self.accepts)
 

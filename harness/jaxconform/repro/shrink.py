@@ -32,7 +32,7 @@ def neighbours(case: Case) -> list[Neighbour]:
             else:
                 yield Neighbour(axis, other, simpler)
 
-    return [each for axis in law.axes for each in list(along(axis))[:_TRIES_PER_AXIS]]
+    return [each for axis in law.graded_axes() for each in list(along(axis))[:_TRIES_PER_AXIS]]
 
 
 class Shrinker:
