@@ -4,7 +4,9 @@ import itertools
 import logging
 import logging.handlers
 import os
+import sys
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import jax
@@ -156,3 +158,21 @@ def test_cache_misses_are_explained(change):
                 assert misses(), "a miss is not explained"
     finally:
         logging.getLogger("jax").removeHandler(log)
+
+
+@law(
+    invariant("An option that only reports must not make a sound program fail."),
+    option=["jax_explain_cache_misses", "jax_log_compiles"],
+    config=lambda option: {option: True},
+    isolation="fresh",
+)
+def test_reports_can_be_made_from_many_threads(option):
+    """Threads that miss the same function's caches at once each get their own trace."""
+    logging.disable(logging.WARNING)
+    sys.setswitchinterval(1e-6)
+    f = jax.jit(lambda x: x)
+
+    with ThreadPoolExecutor(8) as pool:
+        shapes = list(pool.map(lambda size: f.trace(np.zeros(size)).jaxpr.in_avals[0].shape, range(100)))
+
+    assert shapes == [(size,) for size in range(100)], "a thread got another's trace"

@@ -1,5 +1,7 @@
 """An `Exported` computes what its jit computes, before and after serialization."""
 
+import collections
+
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -26,6 +28,35 @@ FIELDS = [
     *("fun_name", "in_tree", "in_avals", "out_tree", "out_avals", "nr_devices", "mlir_module_serialized"),
     *("calling_convention_version", "module_kept_var_idx", "uses_global_constants"),
 ]
+
+Pair = collections.namedtuple("Pair", "first second")
+TREES = {
+    "empty_nodes": lambda x: [(), {}, None, x, []],
+    "tuples_and_lists": lambda x: ([x], (x,), [(x, x)]),
+    "unusual_text_keys": lambda x: {"": x, "\u00e9": x, "a\0b": x, "10": x, "9": x},
+    "integer_keys": lambda x: {10: x, 9: x},
+    "tuple_keys": lambda x: {(0, 1): x},
+    "named_tuple": lambda x: Pair(x, x),
+    "ordered_dict": lambda x: collections.OrderedDict(b=x, a=x),
+    "default_dict": lambda x: collections.defaultdict(list, a=x),
+}
+
+
+@law(KEPT, tree=TREES, needs=[FLATBUFFERS], full=["tree"])
+def test_serialization_keeps_a_pytree_or_refuses_it(tree):
+    """A deserialized `Exported` has the original pytrees. What cannot be saved gets a plain refusal."""
+    exported = export.export(jax.jit(lambda x: x))(TREES[tree](ROW))
+
+    error = error_of(exported.serialize)
+    assert not error or isinstance(error, (TypeError, ValueError, NotImplementedError)), (
+        f"it fails with {error!r}"
+    )
+    if not error:
+        again = reloaded(exported)
+        assert (again.in_tree, again.out_tree) == (exported.in_tree, exported.out_tree), (
+            f"it takes {again.in_tree}"
+        )
+
 
 DTYPES = {
     "integers": ["bool", *(f"{kind}{bits}" for kind in ("int", "uint") for bits in (4, 8, 16, 32, 64))],

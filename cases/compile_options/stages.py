@@ -1,5 +1,8 @@
 """What the stages say about a program, and what is settled at each stage."""
 
+import inspect
+import re
+
 import jax
 import numpy as np
 from jax.sharding import NamedSharding, SingleDeviceSharding
@@ -8,6 +11,7 @@ from jax.sharding import PartitionSpec as P
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
+from jaxconform.kit.mappers import shard_map
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.programs import PROGRAMS, ROW
 from jaxconform.kit.subcases import subcase, subcases
@@ -159,3 +163,58 @@ def test_a_program_for_one_device_reports_that_device(given):
     compiled = jax.jit(lambda x: -x).lower(x).compile()
     got = [*compiled.input_shardings[0], compiled.output_shardings]
     assert got == [SingleDeviceSharding(jax.devices()[0])] * 2, f"it reports {got}"
+
+
+# Each lowers a function of `a`, `b` and `c`, whose lengths are 1, 2 and 3.
+CALLS = {
+    "positional": lambda f, a, b, c: jax.jit(f).lower(a, b, c),
+    "keywords_out_of_order": lambda f, a, b, c: jax.jit(f).lower(c=c, a=a, b=b),
+    "mixed": lambda f, a, b, c: jax.jit(f).lower(a, c=c, b=b),
+    "after_a_static_one": lambda f, a, b, c: jax.jit(lambda n, a, b, c: f(a, b, c), static_argnums=0).lower(
+        7, a, c=c, b=b
+    ),
+    "keyword_only": lambda f, a, b, c: jax.jit(lambda *, c, b, a: f(a, b, c)).lower(b=b, c=c, a=a),
+    "after_an_unused_one": lambda f, a, b, c: jax.jit(lambda n, a, b, c: f(a, b, c)).lower(7, a, b, c),
+}
+
+
+@law(
+    invariant("A name that belongs to another argument misleads every reader of a dump or an error."),
+    call=CALLS,
+    full=["call"],
+)
+def test_a_lowered_program_gives_each_argument_its_own_name(call):
+    """However arguments are passed, each one's name stands beside its own type."""
+    lowered = CALLS[call](lambda a, b, c: (a * 2, b * 2, c * 2), *(np.ones(n, "float32") for n in (1, 2, 3)))
+
+    text = lowered.compiler_ir().operation.get_asm(enable_debug_info=True)
+    names = dict(re.findall(r'%arg\d+: tensor<(\d)xf32> (?:{[^}]*} )?loc\("(\w+)"\)', text))
+    with control("arguments have names"):
+        assert names, text
+    assert names == {"1": "a", "2": "b", "3": "c"}, f"by length, the arguments are named {names}"
+
+
+WRAPPERS = {
+    "jit": lambda f: jax.jit(f),
+    "pmap": lambda f: jax.pmap(f),
+    "vmap": lambda f: jax.vmap(f),
+    "checkpoint": lambda f: jax.checkpoint(f),
+    "custom_jvp": lambda f: jax.custom_jvp(f),
+    "custom_vjp": lambda f: jax.custom_vjp(f),
+    "shard_map": lambda f: shard_map(f, auto_mesh([1], "x"), P(), P()),
+}
+
+
+@law(invariant("An outer jit finds static_argnames and donate_argnames in the signature."), wrapper=WRAPPERS)
+def test_a_wrapped_function_keeps_its_name_and_signature(wrapper):
+    """A transformation shows the name and the parameters of the function that it wraps."""
+
+    def step(weights, batch):
+        return weights + batch
+
+    wrapped = WRAPPERS[wrapper](step)
+
+    with subcase("name"):
+        assert wrapped.__name__ == "step", f"it is named {wrapped.__name__}"
+    with subcase("signature"):
+        assert inspect.signature(wrapped) == inspect.signature(step), f"it takes {inspect.signature(wrapped)}"

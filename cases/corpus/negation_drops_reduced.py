@@ -3,7 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "sharding"
-# api = ["jax.set_mesh", "jax.sharding.PartitionSpec(reduced)", "jax.sharding.reshard"]
+# api = ["jax.set_mesh", "jax.sharding.PartitionSpec.reduced", "jax.sharding.reshard"]
 # ///
 """Branches that scale a reduced array have the type of one that returns it."""
 

@@ -4,7 +4,7 @@
 # [tool.jaxconform]
 # area = "sharding"
 # devices = 4
-# api = ["jax.shard_map"]
+# api = ["jax.set_mesh"]
 # ///
 """A branch may end with a sharding constraint, also in a partly manual shard_map."""
 
@@ -24,9 +24,7 @@ def f(x, i):
     def body(x):
         def inner(x):
             def innermost(x):
-                return lax.with_sharding_constraint(
-                    x, NamedSharding(jax.sharding.get_abstract_mesh(), P("b"))
-                )
+                return lax.with_sharding_constraint(x, P("b"))
 
             return lax.cond(i > 0, innermost, lambda x: -innermost(x), x)
 
@@ -38,7 +36,8 @@ def f(x, i):
 want = np.array([[[1]]], "float32")
 x = jax.device_put(np.array([[[1]]], "float32"), NamedSharding(mesh, P()))
 i = np.array(1, "int32")
-got = jax.jit(f)(x, i)
+with jax.set_mesh(mesh):
+    got = jax.jit(f)(x, i)
 assert (got.shape, got.dtype) == (want.shape, want.dtype), f"the result is {got.dtype}{got.shape}"
 np.testing.assert_array_equal(got, want, err_msg="wrong values")
 for shard in got.addressable_shards:

@@ -3,7 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "sharding"
-# api = ["jax.set_mesh", "jax.shard_map", "jax.sharding.PartitionSpec(reduced)", "jax.sharding.reshard"]
+# api = ["jax.set_mesh", "jax.shard_map", "jax.sharding.PartitionSpec.reduced", "jax.sharding.reshard"]
 # ///
 """A shard_map can return a value that is reduced over an axis that it leaves Explicit."""
 

@@ -107,7 +107,11 @@ def test_every_sampler_can_be_vmapped_over_sharded_keys(sampler):
     assert (got.shape, got.dtype) == (want.shape, want.dtype), f"it gives {got}"
 
 
-@law(OUT_SHARDING, sampler=swept(sampler_names("out_sharding")), needs=[PARAMETERS, has.devices(4)])
+@law(
+    OUT_SHARDING,
+    sampler=swept(sampler_names("out_sharding") or ["normal"]),
+    needs=[PARAMETERS, has.api("jax.random.normal(out_sharding)"), has.devices(4)],
+)
 def test_out_sharding_decides_the_type_of_a_draw(sampler):
     """A sampler that takes out_sharding gives a draw with that sharding."""
     key = make_keys([])

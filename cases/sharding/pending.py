@@ -80,6 +80,7 @@ CONTRACTIONS = {
     "split_result": ("ki,kj->ij", [P("x", "y"), P("x")], ("y", None), "x"),
     "two_axes_of_one_dimension": ("ki,k->i", [P(("x", "y")), P(("x", "y"))], (None,), "xy"),
     "two_dimensions": ("kli,kl->i", [P("x", "y"), P("x", "y")], (None,), "xy"),
+    "transposed_result": ("hek,eka->hea", [P(None, "y", "x"), P("y", "x")], (None, "y", None), "x"),
     "batch": ("bk,bk->b", [P("y", "x"), P("y", "x")], ("y",), "x"),
 }
 

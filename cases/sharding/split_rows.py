@@ -149,10 +149,23 @@ TAKE_A_SPEC = {
     "get": lambda x, spec: x.at[COLUMNS].get(out_sharding=spec),
     "uniform": lambda x, spec: jax.random.uniform(jax.random.key(0), (4, 4), out_sharding=spec),
     "reshard": lambda x, spec: jax.sharding.reshard(x, spec),
+    "einsum_of_three": lambda x, spec: jnp.einsum("ki,kj,k->ij", x, x, x[:, 0], out_sharding=spec),
+    "tensordot": lambda x, spec: jnp.tensordot(x, x, (0, 0), out_sharding=spec),
+    "repeat": lambda x, spec: jnp.repeat(x, 1, 0, out_sharding=spec),
+    "repeat_by_counts": lambda x, spec: jnp.repeat(
+        x, jnp.ones(4, "int32"), 0, total_repeat_length=4, out_sharding=spec
+    ),
+    "one_hot": lambda x, spec: jax.nn.one_hot(np.arange(4), 4, out_sharding=spec),
+    "reduce_sum": lambda x, spec: lax.reduce_sum(x[..., None], [2], out_sharding=spec),
 }
+NEWER = {"one_hot": "jax.nn.one_hot(out_sharding)", "reduce_sum": "jax.lax.reduce_sum(out_sharding)"}
+NEWER |= {name: "jax.numpy.array(out_sharding)" for name in TAKE_A_SPEC if name.startswith("array")}
+NEWER |= {"zeros_like": "jax.numpy.zeros_like(out_sharding)"}
+TAKING_A_SPEC = [has.devices(2), has.api("jax.set_mesh")]
+TAKING_A_SPEC += [has.api(api).when(function=[name]) for name, api in NEWER.items()]
 
 
-@law(GUIDE, function=TAKE_A_SPEC, needs=[has.devices(2), has.api("jax.set_mesh")], full=["function"])
+@law(GUIDE, function=TAKE_A_SPEC, needs=TAKING_A_SPEC, full=["function"])
 def test_a_spec_that_is_asked_for_is_given_or_refused(function):
     """A result has just the spec that was asked for. One with reduced or unreduced axes may be refused."""
     mesh = explicit_mesh([2], "x")
@@ -167,3 +180,23 @@ def test_a_spec_that_is_asked_for_is_given_or_refused(function):
             error = error_of(trace, spec)
             assert not isinstance(error, AssertionError), f"an internal check fails: {error}"
             assert error or trace(spec).sharding.spec == spec, f"it gives {trace(spec)}"
+
+
+@law(GUIDE, function=TAKE_A_SPEC, needs=TAKING_A_SPEC, full=["function"])
+def test_a_spec_that_is_asked_for_holds_under_transformations(function):
+    """vmap adds its dimension to the spec that was asked for, and a gradient has its argument's spec."""
+    mesh = explicit_mesh([2], "x")
+    f = lambda x: TAKE_A_SPEC[function](x, P(None, "x")).astype("float32")
+    shaped = lambda shape, *spec: jax.ShapeDtypeStruct(shape, "float32", sharding=on(mesh, *spec))
+    spec_of = lambda g, x: jax.jit(g).trace(x).jaxpr.out_avals[0].sharding.spec
+
+    with set_mesh(mesh):
+        with subcase("vmap"):
+            got = spec_of(jax.vmap(f), shaped((2, 4, 4), None, "x"))
+            assert got == P(None, None, "x"), f"the batch has {got}"
+        with subcase("vmap_of_the_last_dimension"):
+            got = spec_of(jax.vmap(f, 2), shaped((4, 4, 2), "x"))
+            assert got == P(None, None, "x"), f"the batch has {got}"
+        with subcase("gradient"):
+            got = spec_of(jax.grad(lambda x: f(x).sum()), shaped((4, 4), "x"))
+            assert got == P("x", None), f"the gradient has {got}"

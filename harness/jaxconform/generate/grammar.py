@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from jaxconform.generate.arrays import Argument
@@ -26,13 +26,24 @@ from jaxconform.generate.operations.pointwise import Arithmetic
 from jaxconform.generate.outlines import FAMILIES, Node, Outline
 from jaxconform.generate.program import Program, Step
 from jaxconform.generate.routes import ROUTES
-from jaxconform.generate.values import KEY, Invalid, Mesh, Scope, Spec, Value, require
+from jaxconform.generate.values import KEY, Invalid, Mesh, Scope, Shape, Spec, Value, require
 from jaxconform.generate.variations import near_steps
 
-_MESHES = {
+_MESHES: dict[Shape, float] = {
     (2,): 5, (3,): 2, (4,): 4, (5,): 0.4, (8,): 0.7, (2, 2): 6, (2, 3): 1.2, (3, 2): 1.2, (2, 4): 1,
     (4, 2): 1, (2, 1): 0.6, (1, 2): 0.6, (2, 2, 2): 2, (2, 1, 2): 0.3, (1,): 0.3, (1, 1): 0.1,
 }  # fmt: skip
+_BORDER_MESHES: dict[Shape, float] = {
+    (2,): 2,
+    (3,): 3,
+    (4,): 6,
+    (5,): 1,
+    (8,): 1,
+    (2, 2): 2,
+    (3, 2): 2,
+    (4, 2): 2,
+    (1,): 0.01,
+}
 _DTYPES = {
     "float32": 24, "int32": 5, "float64": 1.5, "int64": 0.7, "bfloat16": 1.5, "float16": 0.4, "int8": 1,
     "uint8": 0.5, "uint32": 0.5, "complex64": 1, "bool": 1.2, KEY: 2.5,
@@ -111,7 +122,13 @@ class _Builder:
         if step.out and step.out.unreduced:
             after += [Step(Arithmetic("double"))] if dice.chance(0.3) else []
             after.append(Step(Reshard(dice.spec(result.shape, scope.mesh, scope.explicit))))
-        if scope.auto and self.places:
+        if node.at_borders:
+            crossed = operation.crossed(x)
+            require(crossed)
+            dims = crossed if result.rank == x.rank and dice.chance(0.8) else range(result.rank)
+            before += [Step(self._small_shards(x, scope, crossed))] if dice.chance(0.8) else []
+            after += [Step(self._small_shards(result, scope, dims))] if dice.chance(0.7) else []
+        elif scope.auto and self.places:
             crossed = () if node.body else operation.crossed(x)
             if crossed and dice.chance(0.35):
                 before.append(Step(Constrain.splitting(dice, x, scope, crossed)))
@@ -123,6 +140,10 @@ class _Builder:
                 else []
             )
         return [*before, step, *after], result
+
+    def _small_shards(self, x: Value, scope: Scope, dims: Collection[int]) -> Constrain:
+        others = [dim for dim in range(x.rank) if dim not in dims and self.dice.chance(0.8)]
+        return Constrain(self.dice.spec(x.shape, scope.mesh, scope.auto, others, uneven=True))
 
     def _typed(self, operation: Operation, x: Value, scope: Scope, pending: bool) -> Spec:
         """Explicit axes with which the operation accepts its input."""
@@ -164,11 +185,13 @@ class _Builder:
         return Spec(self.dice.spec(result.shape, scope.mesh, axes).dims, unreduced=unreduced)
 
 
-def _mesh(dice: Dice, machine: Machine, explicit: bool, kinds: list[type[Operation]]) -> Mesh:
+def _mesh(
+    dice: Dice, machine: Machine, explicit: bool, kinds: list[type[Operation]], weights: Mapping[Shape, float]
+) -> Mesh:
     least_axes = min(kinds.count(ShardMap), 3)
     shapes = {
         shape: weight
-        for shape, weight in _MESHES.items()
+        for shape, weight in weights.items()
         if math.prod(shape) <= machine.devices
         and least_axes <= len(shape)
         and (Pmap not in kinds or len(shape) == 1)
@@ -201,6 +224,15 @@ def _input(dice: Dice, mesh: Mesh, outline: Outline) -> Argument:
     )
 
 
+def _border_input(dice: Dice, mesh: Mesh, outline: Outline) -> Argument:
+    """Its dimensions give each shard at most three elements, and its values differ."""
+    first = next(node.kind for node in _nodes(outline) if node.at_borders)
+    rank = min(first.ranks) + (first.name != "conv" and dice.chance(0.35))
+    shape = dice.each(rank, lambda: dice.randint(2, min(3 * mesh.shape[0], 12)))
+    require(math.prod(shape) <= MOST_INPUTS * 4)
+    return Argument(shape, "float32", 61)
+
+
 def _hoisted(steps: tuple[Step, ...]) -> tuple[Spec | None, tuple[Step, ...]]:
     """The spec of a leading reshard, which the input can have instead, and the steps without it."""
     first = steps[0]
@@ -212,13 +244,18 @@ def _hoisted(steps: tuple[Step, ...]) -> tuple[Spec | None, tuple[Step, ...]]:
 def _filled(dice: Dice, machine: Machine, outline: Outline, explicit: bool) -> Trace:
     kinds = [node.kind for node in _nodes(outline)]
     require(kinds.count(ShardMap) < 2 or machine.has("jax.shard_map"))
-    mesh = _mesh(dice, machine, explicit, kinds)
-    argument = _input(dice, mesh, outline)
+    at_borders = any(node.at_borders for node in _nodes(outline))
+    mesh = _mesh(dice, machine, explicit, kinds, _BORDER_MESHES if at_borders else _MESHES)
+    argument = _border_input(dice, mesh, outline) if at_borders else _input(dice, mesh, outline)
     program = Program(mesh, argument, (), x64=argument.dtype in ("float64", "int64") or dice.chance(0.07))
     x, scope = start(program, sketch=True)
     steps, result = _Builder(dice, Pmap in kinds).steps(outline, x, scope)
     if Pmap in kinds:
         return evaluate(dataclasses.replace(program, steps=steps, route="eager"))
+
+    if at_borders:
+        whole = Spec(("",) * x.rank), Spec(("",) * result.rank)
+        return evaluate(dataclasses.replace(program, steps=steps, placed=whole[0], out=whole[1]))
 
     typed, steps = _hoisted(steps)
     typed = typed or Spec(("",) * x.rank)
@@ -252,7 +289,7 @@ def draw(seed: str, family: str, machine: Machine) -> Trace:
     """The same seed gives the same program, until the grammar changes."""
     dice = Dice(seed)
     while True:
-        explicit = machine.has("jax.set_mesh") and (family == "pending" or dice.chance(0.27))
+        explicit = machine.has("jax.set_mesh") and dice.chance({"pending": 1, "borders": 0}.get(family, 0.27))
         outline = FAMILIES[family](dice, explicit)
         for _ in range(_TRIES_PER_OUTLINE):
             try:

@@ -15,6 +15,8 @@ class Node:
     body: tuple["Node", ...] = ()
     pending: bool = False
     """Its input is to be `reduced`, or its result `unreduced`."""
+    at_borders: bool = False
+    """Its input and its result are to be split into small shards where it moves data, evenly or not."""
 
 
 Outline = tuple[Node, ...]
@@ -28,6 +30,12 @@ _COLLECTIVES: dict[type[Operation], float] = {
     collectives.AxisIndex: 2,
     collectives.Recast: 2.5,
 }
+_AT_BORDERS = {
+    "pad": 4, "slice": 3, "reduce_window": 4, "conv": 3, "splice": 3, "concatenate": 2, "dynamic_slice": 2,
+    "dynamic_update_slice": 2, "update_region": 2, "reshape": 2, "gather": 1.5, "scatter": 1.5,
+    "pad_edges": 1, "rev": 1, "roll": 1, "dot": 1, "split": 0.5, "sort": 0.5, "top_k": 0.5, "reduce": 0.5,
+    "cumulative": 0.5,
+}  # fmt: skip
 _CONTROL = (control.Scan, control.Map, control.Loop, control.Branch, control.Residual, control.Wrap)
 _DERIVATIVES = (derivatives.Grad, derivatives.Jvp)
 _LIGHT = (pointwise.Arithmetic, pointwise.Binary, movement.Transpose, movement.Reshape, Noise, Derive)
@@ -59,6 +67,13 @@ def sharded(dice: Dice, explicit: bool) -> Outline:
     for kind in dice.shuffled(blocks):
         outline = _within(dice, kind, outline, _computation)
     return outline
+
+
+def borders(dice: Dice, explicit: bool) -> Outline:
+    """Moves of data between small shards, where the partitioner has to work out halos and padding."""
+    kind = lambda: OPERATIONS[dice.weighted(_AT_BORDERS)]
+    outline = dice.each(dice.weighted({1: 3, 2: 1}), lambda: Node(kind(), at_borders=True))
+    return (Node(derivatives.Grad, outline),) if dice.chance(0.25) else outline
 
 
 def pending(dice: Dice, explicit: bool) -> Outline:
@@ -100,5 +115,5 @@ def mapped(dice: Dice, explicit: bool) -> Outline:
     return outline
 
 
-FAMILIES = {"sharded": sharded, "mapped": mapped, "pending": pending}
-SHARES = {"sharded": 0.57, "mapped": 0.35, "pending": 0.08}
+FAMILIES = {"sharded": sharded, "borders": borders, "mapped": mapped, "pending": pending}
+SHARES = {"sharded": 0.42, "borders": 0.23, "mapped": 0.28, "pending": 0.07}

@@ -67,7 +67,11 @@ def _recent_api(script: str) -> list[str]:
         if root in _MODULES and "(" not in rest:
             name = _MODULES[root] + dot + rest
             names.update([name] if _RECENT_NAMES.search(name) else [])
-            names.update(f"{name}({each.arg})" for each in call.keywords if each.arg in _RECENT_PARAMETERS)
+            # PartitionSpec has no signature on some releases, but an attribute for each parameter.
+            form = "{}.{}" if root == "P" else "{}({})"
+            names.update(
+                form.format(name, each.arg) for each in call.keywords if each.arg in _RECENT_PARAMETERS
+            )
     return sorted(names)
 
 

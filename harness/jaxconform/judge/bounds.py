@@ -22,6 +22,10 @@ def ranges_for(
         span = list(group)
         if not is_bad:
             continue
+        if Sighting.SHOWS in sightings.values() and all(
+            sightings.get(releases[at]) is Sighting.BLIND for at in span
+        ):
+            continue  # Nothing says that these releases have it.
         # A release that cannot tell is no first bad one.
         first = next((at for at in span if sightings.get(releases[at]) is not Sighting.BLIND), span[0])
         lower = [f">={releases[first]}"] if span[0] > 0 else []

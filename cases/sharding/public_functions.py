@@ -1,0 +1,100 @@
+"""Every public function that takes arrays alone, listed from the JAX under test, under mappers."""
+
+import importlib
+import inspect
+import warnings
+
+import jax
+import jax.numpy as jnp
+from jax.sharding import PartitionSpec as P
+
+from jaxconform import has, invariant, law, stated
+from jaxconform.kit.errors import error_of
+from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
+from jaxconform.kit.shardings import on
+from jaxconform.kit.subcases import subcases
+
+MODULES = ["numpy", "numpy.linalg", "numpy.fft", "lax", "lax.linalg", "nn"]
+MODULES += ["scipy.special", "scipy.linalg", "scipy.signal"]
+PARTS = {"a_to_f": "abcdef", "g_to_p": "ghijklmnop", "q_to_z": "qrstuvwxyz"}
+OPERANDS = [((4, 4), "float32"), ((4,), "float32"), ((4, 4), "int32")]
+
+
+def names_in(module, part):
+    found = vars(importlib.import_module(f"jax.{module}"))
+    return sorted(
+        n for n, f in found.items() if n[0] in PARTS[part] and callable(f) and not inspect.isclass(f)
+    )
+
+
+def usage(module, name):
+    """The function with one array for all its operands, and a type of array that it takes. Else two Nones."""
+    function = getattr(importlib.import_module(f"jax.{module}"), name)
+    if error_of(inspect.signature, function):
+        return None, None
+    parameters = inspect.signature(function).parameters.values()
+    count = sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
+    count = getattr(function, "nin", count)
+
+    def f(x):
+        with warnings.catch_warnings(action="ignore"):
+            return [y for y in jax.tree.leaves(function(*[x] * count)) if isinstance(y, jax.core.Tracer)]
+
+    for shape, dtype in OPERANDS if count else []:
+        x = jax.ShapeDtypeStruct(shape, dtype)
+        if not error_of(jax.eval_shape, f, x) and jax.eval_shape(f, x):
+            return f, x
+    return None, None
+
+
+def gradient(f):
+    return jax.grad(lambda x: sum(jnp.sum(y.real, dtype="float32") for y in f(x)))
+
+
+def is_sound(mapped, plain, x):
+    """Raises what the mapped function raises, unless the plain one cannot be traced either."""
+    error = error_of(jax.eval_shape, mapped, x)
+    if error and not error_of(jax.eval_shape, plain, jax.ShapeDtypeStruct(x.shape, x.dtype)):
+        raise error
+    return not error
+
+
+@law(
+    stated("https://docs.jax.dev/en/latest/notebooks/shard_map.html"),
+    module=MODULES,
+    part=PARTS,
+    needs=[has.devices(2), has.api("jax.shard_map")],
+    full=[("module", "part")],
+)
+def test_public_functions_and_their_gradients_take_a_block(module, part):
+    """A function that JAX can trace, or differentiate, it can trace on each block of a checked shard_map."""
+    mesh = auto_mesh([2], ["data"])
+
+    for name in subcases(names_in(module, part)):
+        f, x = usage(module, name)
+        if f:
+            on_block = lambda block, f=f: [y[None] for y in f(block[0])]
+            mapped = jax.shard_map(on_block, mesh=mesh, in_specs=P("data"), out_specs=P("data"))
+            batch = jax.ShapeDtypeStruct((2, *x.shape), x.dtype)
+            if not is_sound(gradient(mapped), gradient(on_block), batch):
+                jax.eval_shape(mapped, batch)
+
+
+@law(
+    invariant("vmap(f) means the same however its batch is sharded, and no member needs another's data"),
+    module=MODULES,
+    part=PARTS,
+    needs=[has.devices(2), has.api("jax.set_mesh")],
+    full=[("module", "part")],
+)
+def test_public_functions_and_their_gradients_take_an_explicit_batch(module, part):
+    """A function that JAX can vmap, or differentiate, it can vmap over an Explicit axis."""
+    mesh = explicit_mesh([2], ["data"])
+
+    for name in subcases(names_in(module, part)):
+        f, x = usage(module, name)
+        if f:
+            batch = jax.ShapeDtypeStruct((6, *x.shape), x.dtype, sharding=on(mesh, "data"))
+            with set_mesh(mesh):
+                if not is_sound(gradient(jax.vmap(f)), gradient(jax.vmap(f)), batch):
+                    is_sound(jax.vmap(f), jax.vmap(f), batch)
