@@ -42,6 +42,7 @@ _BORDER_MESHES: dict[Shape, float] = {
     (2, 2): 2,
     (3, 2): 2,
     (4, 2): 2,
+    (2, 2, 2): 4,
     (1,): 0.01,
 }
 _DTYPES = {

@@ -1,0 +1,108 @@
+"""Common operations under many shardings of their operands and results, uneven ones included.
+
+One program holds many instances of an operation, as in shard_borders.py.
+"""
+
+import math
+import random
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+
+from jaxconform import has, invariant, law
+from jaxconform.kit.meshes import auto_mesh
+from jaxconform.kit.shardings import on
+
+
+def indices(y, size):
+    return (abs(y) % size).astype("int32")
+
+
+def conv(x, kernel, **options):
+    return lax.conv_general_dilated(x, kernel, [1], "SAME", **options)
+
+
+# Each takes two arrays of one shape, with three dimensions. Their values are small, whole and of both signs.
+OPERATIONS = {
+    "reshard": lambda x, y: x,
+    "add": lambda x, y: x + y,
+    "broadcast": lambda x, y: x[:, :1] * y[0],
+    "transpose": lambda x, y: x.transpose(2, 0, 1),
+    "merge": lambda x, y: x.reshape(-1, x.shape[2]),
+    "merge_the_last": lambda x, y: x.reshape(len(x), -1),
+    "regroup": lambda x, y: x.reshape(x.shape[::-1]),
+    "concatenate": lambda x, y: jnp.concatenate([x, y[:, 1:], x[:, :1]], 1),
+    "stack": lambda x, y: jnp.stack([x[0], y[0], x[-1]], 1),
+    "reverse": lambda x, y: x[::-1, :, ::-1],
+    "pad": lambda x, y: jnp.pad(x, [(1, 0), (0, 2), (1, 1)], constant_values=y[0, 0, 0]),
+    "slice": lambda x, y: x[-1:, 1:, :-1],
+    "iota": lambda x, y: x + lax.broadcasted_iota(x.dtype, x.shape, 1),
+    "triangle": lambda x, y: jnp.tril(x),
+    "bitcast": lambda x, y: lax.bitcast_convert_type(x, "uint8"),
+    "sum": lambda x, y: (x + 1).sum((0, 2)),
+    "max": lambda x, y: (x - 9).max(1),
+    "any": lambda x, y: (x > y + 9).any(2) | (x > -6).all(2),
+    "argmax": lambda x, y: (x - 9).argmax(1),
+    "cumsum": lambda x, y: lax.cumsum(x + 1, 1, reverse=True),
+    "sort": lambda x, y: lax.sort((x, y), 1, num_keys=2)[1],
+    "top_k": lambda x, y: lax.top_k(x - 9, 2)[0],
+    "matmul": lambda x, y: jnp.einsum("bik,bjk->bij", x + 1, y + 1),
+    "two_contractions": lambda x, y: jnp.einsum("ikl,jkl->ij", x + 1, y + 1),
+    "outer_batch": lambda x, y: jnp.einsum("kbi,kbj->jbi", x + 1, y + 1),
+    "gram": lambda x, y: jnp.einsum("ikl,jkl->ij", x + 1, x + 1),
+    "conv": lambda x, y: conv(x + 1, y[..., :2] + 1),
+    "kernel_gradient": lambda x, y: jax.grad(lambda k: (conv(x + 1, k) ** 2).sum())(y[..., :2]),
+    "lookup": lambda x, y: x[indices(y[..., 0], len(x)), 0],
+    "lookup_by_two": lambda x, y: x[indices(y[0], len(x)), indices(y[-1], x.shape[1]), 0],
+    "take_along_axis": lambda x, y: jnp.take_along_axis(x, indices(y, x.shape[1]), 1),
+    "take_or_fill": lambda x, y: jnp.take(x, indices(y[0, 0], 7), 1, fill_value=9),
+    "scatter_add": lambda x, y: x.at[:, indices(y[0, :, 0], 7)].add(y + 1),
+    "scatter_max": lambda x, y: x.at[indices(y[:, 0, 0], 7)].max(y - 3),
+    "scatter_multiply": lambda x, y: x.at[:, :, indices(y[0, 0], 7)].multiply(y),
+    "batched_scatter": lambda x, y: jax.vmap(lambda x, y: x.at[indices(y[:, 0], 7)].add(y + 1))(x, y),
+    "read_a_row": lambda x, y: lax.dynamic_index_in_dim(x, indices(y[0, 0, 0], x.shape[1]), 1),
+    "write_a_row": lambda x, y: lax.dynamic_update_index_in_dim(
+        x, y[:, 0], indices(y[0, 0, 0], x.shape[1]), 1
+    ),
+    "scan": lambda x, y: lax.scan(lambda total, row: (total + row, total), y[0], x)[1],
+    "branch": lambda x, y: lax.cond(y[0, 0, 0] > 0, lambda: x[:, ::-1], lambda: x + y),
+}
+MESHES = [(4, 2), (2, 2, 2)]
+SHAPES = [(4, 8, 4), (3, 5, 6), (2, 2, 3), (1, 7, 2)]
+COUNT = 12
+
+
+def placed(x, mesh, seed):
+    """Deals most axes of the mesh to the dimensions of `x`, in any order."""
+    dice, dims = random.Random(seed), [[] for _ in x.shape]
+    for axis in dice.sample(mesh.axis_names, len(mesh.axis_names)):
+        if dice.random() < 0.8:
+            dice.choice(dims).append(axis)
+    return lax.with_sharding_constraint(x, on(mesh, *[tuple(axes) or None for axes in dims]))
+
+
+@law(
+    invariant("Shardings say where values lie, and never what they are."),
+    operation=OPERATIONS,
+    mesh=MESHES,
+    shape=SHAPES,
+    needs=[has.devices(lambda mesh: math.prod(mesh))],
+    config={"jax_default_matmul_precision": "highest"},
+    full=["operation"],
+)
+def test_an_operation_gives_one_result_under_every_sharding(operation, mesh, shape):
+    """However its operands and its result are split, an operation gives what it gives on one device."""
+    f, seeds = OPERATIONS[operation], [f"{operation}{mesh}{shape}{k}" for k in range(COUNT)]
+    mesh = auto_mesh(mesh, "abc"[: len(mesh)])
+    x, y = ((np.arange(math.prod(shape), dtype="float32") * k % 13 - 6).reshape(shape) for k in (5, 7))
+
+    def instances(x, y):
+        return [placed(f(placed(x, mesh, s + "x"), placed(y, mesh, s + "y")), mesh, s) for s in seeds]
+
+    lowered = jax.jit(instances, out_shardings=on(mesh)).lower(x, y)
+    got, want = lowered.compile({"xla_backend_optimization_level": 0})(x, y), jax.jit(f)(x, y)
+
+    wrong = [k for k in range(COUNT) if not np.array_equal(got[k], want)]
+    np.testing.assert_equal(wrong, [], err_msg=f"wrong values in the instances {wrong}")
