@@ -12,6 +12,7 @@ import numpy as np
 from jax import lax
 
 from jaxconform import has, invariant, law
+from jaxconform.kit.compiler_options import compile_quickly
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.shardings import on
 
@@ -102,7 +103,7 @@ def test_an_operation_gives_one_result_under_every_sharding(operation, mesh, sha
         return [placed(f(placed(x, mesh, s + "x"), placed(y, mesh, s + "y")), mesh, s) for s in seeds]
 
     lowered = jax.jit(instances, out_shardings=on(mesh)).lower(x, y)
-    got, want = lowered.compile({"xla_backend_optimization_level": 0})(x, y), jax.jit(f)(x, y)
+    got, want = compile_quickly(lowered)(x, y), jax.jit(f)(x, y)
 
     wrong = [k for k in range(COUNT) if not np.array_equal(got[k], want)]
     np.testing.assert_equal(wrong, [], err_msg=f"wrong values in the instances {wrong}")

@@ -1,6 +1,6 @@
 """Operations that move data across the borders of shards, for every small value of their parameters.
 
-One program holds many instances of an operation, which makes each twenty times cheaper than a program of its
+One program holds many instances of an operation, which makes each several times cheaper than a program of its
 own. A crash takes its whole program with it, so each unusual kind of parameter has a sweep to itself.
 """
 
@@ -13,6 +13,7 @@ import numpy as np
 from jax import lax
 
 from jaxconform import has, invariant, law
+from jaxconform.kit.compiler_options import compile_quickly
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.shardings import on
 
@@ -32,6 +33,11 @@ def cuts(n):
 
 def pad(x, low, high, interior=0):
     return lax.pad(x, x.dtype.type(-1), [(low, high, interior), (0, 0, 0)])
+
+
+def rolled(x, k):
+    """As the transpose of a transpose writes it."""
+    return jnp.concatenate([pad(x, -k, 0), pad(x, 0, k - len(x))])
 
 
 def rows(x, start, size):
@@ -106,6 +112,7 @@ SWEEPS = {
         lambda x, i, p, q: jnp.concatenate([pad(x, *p), pad(x, *q)]),
         lambda n: [((-k, 0), (0, k - n)) for k in range(1, n)],
     ),
+    "rolled_twice": (lambda x, i, j, k: rolled(x, j) + rolled(x, k), lambda n: grid(*2 * [range(1, n)])),
     "joined_constant": (
         lambda x, i, a, b: jnp.concatenate([jnp.ones((a, 4), x.dtype), x[b:]]),
         lambda n: grid(range(1, n), range(n)),
@@ -180,7 +187,7 @@ COUNT = 24
 
 
 def run(f, *arguments, **options):
-    return jax.jit(f, **options).lower(*arguments).compile({"xla_backend_optimization_level": 0})(*arguments)
+    return compile_quickly(jax.jit(f, **options).lower(*arguments))(*arguments)
 
 
 @law(

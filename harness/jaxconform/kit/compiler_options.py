@@ -91,3 +91,14 @@ def fields(options: Any) -> dict[str, Any]:
             with contextlib.suppress(TypeError):
                 found[name] = getattr(part, name)
     return {k: v for k, v in found.items() if k[0] != "_" and isinstance(v, int | float | str | bytes)}
+
+
+def compile_quickly(lowered: Any) -> Any:
+    """Spends little on machine code, which takes most of the time. The partitioner works as always."""
+    options = {"xla_backend_optimization_level": 0}
+    try:
+        return lowered.compile({**options, "xla_cpu_use_fusion_emitters": False})
+    except Exception as error:
+        if "No such compile option" not in str(error):
+            raise
+    return lowered.compile(options)
