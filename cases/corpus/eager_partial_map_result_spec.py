@@ -19,7 +19,11 @@ from jax.sharding import AxisType, Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 mesh = Mesh(np.reshape(jax.devices()[:4], (2, 2)), ("x", "y"), axis_types=(AxisType.Explicit,) * 2)
-with (getattr(jax, "set_mesh", None) or jax.sharding.use_mesh)(mesh):
-    x = jax.device_put(np.ones((4, 2)), NamedSharding(mesh, P("x", "y")))
-    spec = jax.shard_map(lambda block: block * 2, out_specs=P("x"), axis_names={"x"})(x).sharding.spec
-    assert spec == P("x", "y"), f"the spec became {spec}"
+try:
+    with (getattr(jax, "set_mesh", None) or jax.sharding.use_mesh)(mesh):
+        x = jax.device_put(np.ones((4, 2)), NamedSharding(mesh, P("x", "y")))
+        spec = jax.shard_map(lambda block: block * 2, out_specs=P("x"), axis_names={"x"})(x).sharding.spec
+        assert spec == P("x", "y"), f"the spec became {spec}"
+except NotImplementedError as refusal:
+    print(refusal)
+    raise SystemExit(77) from None

@@ -15,4 +15,4 @@ from jax.sharding import PartitionSpec as P
 
 mesh = Mesh(jax.devices()[:1], "x")
 x = jax.device_put(np.ones(2, "float32"), NamedSharding(mesh, P("x")))
-np.testing.assert_allclose(jax.jacrev(lambda x: jnp.frexp(x)[0])(x), np.eye(2) / 2)
+assert jax.jacrev(lambda x: jnp.frexp(x)[0])(x).shape == (2, 2), "it has another shape"

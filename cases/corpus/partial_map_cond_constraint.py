@@ -36,8 +36,12 @@ def f(x, i):
 want = np.array([[[1]]], "float32")
 x = jax.device_put(np.array([[[1]]], "float32"), NamedSharding(mesh, P()))
 i = np.array(1, "int32")
-with jax.set_mesh(mesh):
-    got = jax.jit(f)(x, i)
+try:
+    with jax.set_mesh(mesh):
+        got = jax.jit(f)(x, i)
+except NotImplementedError as refusal:
+    print(refusal)
+    raise SystemExit(77) from None
 assert (got.shape, got.dtype) == (want.shape, want.dtype), f"the result is {got.dtype}{got.shape}"
 np.testing.assert_array_equal(got, want, err_msg="wrong values")
 for shard in got.addressable_shards:

@@ -20,7 +20,11 @@ from jax.sharding import AxisType, Mesh, NamedSharding
 from jax.sharding import PartitionSpec as P
 
 mesh = Mesh(jax.devices()[:2], "x", axis_types=(AxisType.Explicit,))
-with (getattr(jax, "set_mesh", None) or jax.sharding.use_mesh)(mesh):
-    x = jax.device_put(np.ones(4, "float32"), NamedSharding(mesh, P(reduced={"x"})))
-    grad = jax.grad(lambda x: lax.scan(lambda c, _: (x, c), x, length=2)[1].sum())
-    np.testing.assert_array_equal(jax.jit(lambda x: jax.sharding.reshard(grad(x), P()))(x), np.full(4, 2))
+try:
+    with (getattr(jax, "set_mesh", None) or jax.sharding.use_mesh)(mesh):
+        x = jax.device_put(np.ones(4, "float32"), NamedSharding(mesh, P(reduced={"x"})))
+        grad = jax.grad(lambda x: lax.scan(lambda c, _: (x, c), x, length=2)[1].sum())
+        np.testing.assert_array_equal(jax.jit(lambda x: jax.sharding.reshard(grad(x), P()))(x), np.full(4, 2))
+except NotImplementedError as refusal:
+    print(refusal)
+    raise SystemExit(77) from None

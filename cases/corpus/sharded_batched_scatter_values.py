@@ -4,6 +4,7 @@
 # [tool.jaxconform]
 # area = "sharding"
 # devices = 2
+# api = ["jax.lax.GatherDimensionNumbers(operand_batching_dims)"]
 # ///
 """A scatter with batching dimensions adds each update once, whatever the sharding."""
 

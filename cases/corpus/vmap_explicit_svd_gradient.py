@@ -19,7 +19,7 @@ from jax.sharding import PartitionSpec as P
 
 mesh = Mesh(jax.devices()[:2], "x", axis_types=(AxisType.Explicit,))
 x = jax.ShapeDtypeStruct((2, 4, 4), "float32", sharding=NamedSharding(mesh, P("x")))
-f = jax.vmap(lambda x: jnp.linalg.svd(x)[1])
+f = jax.vmap(lambda x: jnp.linalg.svd(x, full_matrices=False)[1])
 
 with jax.set_mesh(mesh):
     jax.eval_shape(jax.grad(lambda x: f(x).sum()), x)

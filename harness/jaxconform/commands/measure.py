@@ -18,6 +18,7 @@ from jaxconform.judge.sightings import Sighting, Survey, survey
 from jaxconform.ledger.editing import with_ranges
 from jaxconform.ledger.entries import Entry, Ledger
 from jaxconform.ledger.files import MEASURED, measured_releases, read_entries
+from jaxconform.ledger.ranges import Range
 from jaxconform.locations import GENERATED_LAW, LEDGER
 from jaxconform.model import Run
 from jaxconform.releases.arguments import add_shared_arguments, prober
@@ -75,11 +76,12 @@ def _new_ranges(entry: Entry, releases: list[str], surveys: list[Survey], left: 
         key, place = (entry.name, position), f"{entry.name} in {', '.join(clause.laws)}"
         seen = {each.release: each.sightings[key] for each in surveys if key in each.sightings}
         old = [each.text for each in clause.releases]
-        # Generated programs may pass by chance, so they take the range that the entry's own cases show.
-        if position and clause.laws == (GENERATED_LAW,) and clause.releases == entry.clauses[0].releases:
-            result.append(result[0])
-            continue
-        new = ranges_for(clause, releases, seen) if set(seen.values()) - {Sighting.BLIND} else old
+        prior = old
+        if position and clause.releases == entry.clauses[0].releases:
+            # Where it was not run, it goes on sharing the entry's range. Generated programs may pass by chance.
+            prior, seen = result[0], {} if clause.laws == (GENERATED_LAW,) else seen
+            clause = dataclasses.replace(clause, releases=tuple(map(Range.parse, prior)))
+        new = ranges_for(clause, releases, seen) if set(seen.values()) - {Sighting.BLIND} else prior
         if mixed := [release for release, sighting in seen.items() if sighting is Sighting.MIXED]:
             left.append(f"{place} shows at only some of its points on {', '.join(mixed)}; split its `where`")
         if new == [] and old == [f">={releases[0]}"]:

@@ -29,7 +29,7 @@ _MODULES = {"lax": "jax.lax", "jnp": "jax.numpy", "jax": "jax", "P": "jax.shardi
 _RECENT_NAMES = re.compile(
     r"set_mesh|shard_map|reshard|auto_axes|new_ref|typeof|reduce_sum|barrier|scatter_sub"
 )
-_RECENT_PARAMETERS = {"out_sharding", "to", "reduced", "unreduced", "vmap_method"}
+_RECENT_PARAMETERS = {"out_sharding", "to", "reduced", "unreduced", "vmap_method", "operand_batching_dims"}
 
 
 @dataclass(frozen=True)
