@@ -78,7 +78,7 @@ def _new_ranges(entry: Entry, releases: list[str], surveys: list[Survey], left: 
         old = [each.text for each in clause.releases]
         prior = old
         if position and clause.releases == entry.clauses[0].releases:
-            # Where it was not run, it goes on sharing the entry's range. Generated programs may pass by chance.
+            # Where it was not run, it still shares the range of its entry. Programs may pass by chance.
             prior, seen = result[0], {} if clause.laws == (GENERATED_LAW,) else seen
             clause = dataclasses.replace(clause, releases=tuple(map(Range.parse, prior)))
         new = ranges_for(clause, releases, seen) if set(seen.values()) - {Sighting.BLIND} else prior
