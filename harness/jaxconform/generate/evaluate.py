@@ -11,6 +11,7 @@ import numpy as np
 from jaxconform.generate.arrays import Argument
 from jaxconform.generate.operation import Block, Operation
 from jaxconform.generate.operations.derivatives import Derivative, Grad
+from jaxconform.generate.operations.mappers import ShardMap
 from jaxconform.generate.operations.placement import Constrain, Reshard
 from jaxconform.generate.program import Program, Step, every_step
 from jaxconform.generate.routes import EAGER
@@ -152,14 +153,20 @@ def _run_step(step: Step, x: Value, scope: Scope, returned: Value | None) -> Tra
         return traced[-1].result
 
     result = step.operation.apply(x, operands_of(step, x, scope), scope, body)
-    # JAX shares a derivative out among ties, which can round.
-    if step.operation.rounds or (isinstance(step.operation, Derivative) and _kinks(step)):
+    # JAX shares a derivative out among ties, and among the copies of an unchecked result, which can round.
+    shared_out = isinstance(step.operation, Derivative) and (_kinks(step) or _in_odd_parts(step, scope))
+    if step.operation.rounds or shared_out:
         result = result.holding(result.data, exact=False)
     if isinstance(step.operation, Derivative) and _kinks(step) > 1:
         # One kink can hide another from finite differences, but not from JAX.
         result = result.holding(result.data, known=False, exact=False)
     _fits(step.out, result.shape, scope, scope.explicit)
     return Traced(step, x, _in_range(result, scope), scope, arguments, inner)
+
+
+def _in_odd_parts(step: Step, scope: Scope) -> bool:
+    maps = [each.operation for each in every_step(step.body) if isinstance(each.operation, ShardMap)]
+    return any(each.unchecked and scope.mesh.size(each.axes).bit_count() > 1 for each in maps)
 
 
 def _kinks(step: Step) -> int:

@@ -26,6 +26,7 @@ REFUSALS: dict[str, tuple[str, ...]] = {
         r"^(ShardingTypeError|ValueError).*_(unreduced|reduced|ur)_rule\]$",
         r"^ValueError: in_specs passed to shard_map: .* does not match the specs of the input" + _FORWARD,
         r"^ValueError: Mapped away dimension of inputs passed to vmap should be sharded the same" + _FORWARD,
+        r"^ValueError: jax.shard_map requires axis_names=.* to be a subset of mesh.axis_names" + _FORWARD,
         r"^ValueError: 0th dimension of (all xs|leaf passed to `jax.lax.map`) should be replicated"
         + _FORWARD,
         r"^ValueError: sharded ref .* can only be sliced along unsharded axes" + _FORWARD,

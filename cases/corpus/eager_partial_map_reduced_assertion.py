@@ -1,0 +1,38 @@
+# /// script
+# dependencies = ["jax", "numpy"]
+#
+# [tool.jaxconform]
+# area = "sharding"
+# api = ["jax.lax.all_gather(to)", "jax.lax.pcast(to)", "jax.set_mesh", "jax.shard_map"]
+# ///
+"""An eager shard_map that leaves an axis Explicit can gather to a reduced value."""
+
+import os
+
+os.environ["XLA_FLAGS"] = os.environ.get("XLA_FLAGS", "") + " --xla_force_host_platform_device_count=8"
+import jax
+import numpy as np
+from jax import lax
+from jax.sharding import AxisType, Mesh, NamedSharding
+from jax.sharding import PartitionSpec as P
+
+mesh = Mesh(
+    np.array(jax.devices()[:1]).reshape(1, 1), ("a", "b"), axis_types=(AxisType.Explicit, AxisType.Explicit)
+)
+
+
+def f(x):
+    def body(x):
+        return lax.pcast(lax.all_gather(x, "b", tiled=True, to="reduced"), "b", to="varying")
+
+    return jax.shard_map(body, mesh=mesh, in_specs=P("b"), out_specs=P("b"), axis_names={"b"})(x)
+
+
+want = np.array([1], "float32")
+with jax.set_mesh(mesh):
+    x = jax.device_put(np.array([1], "float32"), NamedSharding(mesh, P("b")))
+    got = f(x)
+    assert (got.shape, got.dtype) == (want.shape, want.dtype), f"the result is {got.dtype}{got.shape}"
+    np.testing.assert_array_equal(got, want, err_msg="wrong values")
+    for shard in got.addressable_shards:
+        np.testing.assert_array_equal(shard.data, want[shard.index], err_msg="wrong values in a replica")
