@@ -71,8 +71,8 @@ def sharded(dice: Dice, explicit: bool) -> Outline:
 
 def borders(dice: Dice, explicit: bool) -> Outline:
     """Moves of data between small shards, where the partitioner has to work out halos and padding."""
-    kind = lambda: OPERATIONS[dice.weighted(_AT_BORDERS)]
-    outline = dice.each(dice.weighted({1: 3, 2: 1}), lambda: Node(kind(), at_borders=True))
+    names = dice.each(dice.weighted({1: 3, 2: 1}), lambda: dice.weighted(_AT_BORDERS))
+    outline = tuple(Node(OPERATIONS[name], at_borders=True) for name in names)
     return (Node(derivatives.Grad, outline),) if dice.chance(0.25) else outline
 
 
