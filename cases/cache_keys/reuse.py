@@ -2,7 +2,7 @@
 
 import jax
 import numpy as np
-from jax.experimental import checkify, sparse
+from jax.experimental import checkify
 from jax.sharding import Mesh, NamedSharding, SingleDeviceSharding
 from jax.sharding import PartitionSpec as P
 
@@ -16,6 +16,12 @@ from jaxconform.kit.subcases import subcase
 
 JIT_GUIDE = "https://docs.jax.dev/en/latest/jit-compilation.html#jit-and-caching"
 SEMANTIC_KEYS = "https://github.com/jax-ml/jax/commit/5d2f4530940f247fc7a4a6bc7e0f2b41fa39f7fb"
+
+
+def sparse_product(x):
+    from jax.experimental import sparse  # It imports SciPy, which JAX no longer brings.
+
+    return sparse.BCOO((x, np.int32([[0], [1]])), shape=(2,)) @ x
 
 
 def on_mesh(*spec):
@@ -41,14 +47,17 @@ REPEATED = {
     "primitive": lambda f, x: f(x),
     "indexing": lambda f, x: x.at[1:].add(x[:1]),
     "constraint": lambda f, x: jax.lax.with_sharding_constraint(x, on_mesh("a")),
-    "sparse": lambda f, x: sparse.BCOO((x, np.int32([[0], [1]])), shape=(2,)) @ x,
+    "sparse": lambda f, x: sparse_product(x),
 }
 
 
 @law(
     stated(JIT_GUIDE),
     use=list(REPEATED),
-    needs=[has.api("jax.jit(compiler_options)").when(use=["jit_options"])],
+    needs=[
+        has.api("jax.jit(compiler_options)").when(use=["jit_options"]),
+        has.package("scipy").when(use=["sparse"]),
+    ],
     full=["use"],
     slow=True,
 )
