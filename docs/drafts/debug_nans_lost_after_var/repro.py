@@ -1,4 +1,4 @@
-"""With `jax_debug_nans` on, a warm call is still checked after a call of `jnp.var`."""
+"""With `jax_debug_nans` on, a warm call is still checked after an unrelated `vmap`."""
 
 import os
 
@@ -12,7 +12,7 @@ jax.config.update("jax_debug_nans", True)
 log = jax.jit(jax.lax.log)
 log(np.float32(1))
 
-jnp.var(np.ones(2))
+jax.vmap(jnp.sin)(np.ones(2))  # So does jnp.var, or the gradient of a scan.
 
 try:
     result = log(np.float32(-1))
