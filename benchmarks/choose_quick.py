@@ -32,15 +32,17 @@ Point = tuple[str, str]
 Coverage = Mapping[Point, set[Hashable]]
 OVERHEAD = {"warm": 0.004, "fresh": 0.03, "cold": 0.6}
 """Cold starts that a case takes beyond its body, by its isolation."""
+MOSTLY_XLA = "^corpus/|^generated/|across_shards|every_sharding|public_functions"
+"""These are costly, and lines of Python say little of what they test."""
 
 
 def point(case_id: str) -> Point:
     return case_id.partition("[")[0], point_of(case_id)
 
 
-def default_run(folder: Path, env: dict[str, str] | None = None) -> Run:
+def default_run(folder: Path, *flags: str, env: dict[str, str] | None = None) -> Run:
     if not (folder / "results.json").exists():
-        measure("-m", "pytest", "-pno:cacheprovider", "--strict_known", f"--report_dir={folder}", env=env)
+        measure("-m", "pytest", "-pno:cacheprovider", f"--report_dir={folder}", *flags, env=env)
     return read_run(folder)
 
 
@@ -63,14 +65,12 @@ def bugs_of(runs: Sequence[Run]) -> Coverage:
 
 def lines_of(work: Path) -> Coverage:
     (folder := work / "lines").mkdir(exist_ok=True)
-    default_run(
-        work / "traced", {**os.environ, "PYTHONPATH": str(HERE / "lines"), "JAXCONFORM_LINES": str(folder)}
-    )
+    env = {**os.environ, "PYTHONPATH": str(HERE / "lines"), "JAXCONFORM_LINES": str(folder)}
+    default_run(work / "traced", f"--exclude_test_targets={MOSTLY_XLA}", env=env)
     lines, shared = defaultdict(set), {}
     for file in folder.iterdir():
         for case_id, numbers in map(json.loads, file.read_text().splitlines()):
-            if not case_id.startswith("corpus/"):
-                lines[point(case_id)].update(shared.setdefault(each, each) for each in numbers)
+            lines[point(case_id)].update(shared.setdefault(each, each) for each in numbers)
     return lines
 
 
@@ -118,7 +118,7 @@ def main() -> None:
     arguments = parser.parse_args()
     (work := arguments.work.resolve()).mkdir(parents=True, exist_ok=True)
 
-    run = default_run(work / "plain")
+    run = default_run(work / "plain", "--strict_known")
     costs = costs_of(run)
     laws = {each: {each[0]} for each in costs if not each[0].startswith("corpus/")}
     goals = {

@@ -92,6 +92,7 @@ def placed(x, mesh, seed):
     needs=[has.devices(lambda mesh: math.prod(mesh))],
     config={"jax_default_matmul_precision": "highest"},
     full=["operation"],
+    slow=True,
 )
 def test_an_operation_gives_one_result_under_every_sharding(operation, mesh, shape):
     """However its operands and its result are split, an operation gives what it gives on one device."""

@@ -65,6 +65,7 @@ def is_sound(mapped, plain, x):
     part=PARTS,
     needs=[has.devices(2), has.api("jax.shard_map")],
     full=[("module", "part")],
+    slow=True,
 )
 def test_public_functions_and_their_gradients_take_a_block(module, part):
     """A function that JAX can trace, or differentiate, it can trace on each block of a checked shard_map."""
@@ -86,6 +87,7 @@ def test_public_functions_and_their_gradients_take_a_block(module, part):
     part=PARTS,
     needs=[has.devices(2), has.api("jax.set_mesh")],
     full=[("module", "part")],
+    slow=True,
 )
 def test_public_functions_and_their_gradients_take_an_explicit_batch(module, part):
     """A function that JAX can vmap, or differentiate, it can vmap over an Explicit axis."""

@@ -199,6 +199,7 @@ def run(f, *arguments, **options):
     needs=[has.devices(lambda split, flow: split[0] * (2 if "y" in FLOWS[flow][0] else 1))],
     config={"jax_default_matmul_precision": "highest"},
     full=[("sweep", "batch")],
+    slow=True,
 )
 def test_moving_data_across_shards_gives_what_one_device_gives(sweep, split, flow, batch):
     """Each instance of an operation gives on split rows what it gives on one device."""

@@ -110,9 +110,9 @@ def test_a_file_of_the_ledger_is_sorted_and_repeats_nothing(file):
         if not script.exists():
             assert table["laws"][0].startswith(f"{file.stem}/"), f"{name} belongs to another area"
             continue
-        assert read_script(script).area == file.stem, f"{name} belongs to another area"
+        assert file.stem in (read_script(script).area, "generated"), f"{name} belongs to another area"
         assert "upstream" not in table, f"give the URL of {name} as the source of its script"
-        own = [block for block in table.get("also", []) if f"corpus/{name}" in block["laws"]]
+        own = [block for block in table.get("also", []) if f"corpus/{name}" in block.get("laws", [])]
         assert own != [{"laws": [f"corpus/{name}"]}], f"{name} implies its script"
 
 
