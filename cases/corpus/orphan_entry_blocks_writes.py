@@ -4,6 +4,7 @@
 # [tool.jaxconform]
 # area = "cache_keys"
 # source = "https://github.com/jax-ml/jax/issues/39880"
+# unset = ["PYTHONWARNINGS"]
 # ///
 """A capped cache takes new entries although an old one has lost its access time."""
 

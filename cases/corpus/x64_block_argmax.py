@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "compile_options"
+# unset = ["PYTHONWARNINGS"]
 # ///
 """argmax of 64-bit floats can be lowered from a block that allows them."""
 

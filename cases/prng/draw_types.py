@@ -36,7 +36,12 @@ WITH_PARAMETERS = {
 WHOLE = ["randint", "bernoulli", "geometric", "poisson"]
 
 
-@law(stated("https://docs.jax.dev/en/latest/jax.random.html"), sampler=WITH_PARAMETERS, full=["sampler"])
+@law(
+    stated("https://docs.jax.dev/en/latest/jax.random.html"),
+    sampler=WITH_PARAMETERS,
+    full=["sampler"],
+    config={"jax_numpy_rank_promotion": "allow"},
+)
 def test_parameters_change_neither_the_shape_nor_the_dtype_of_a_draw(sampler):
     """A draw has the shape and dtype asked for, whatever its parameters have, so long as they broadcast."""
     parameters = {

@@ -49,6 +49,13 @@ def test_another_defect_at_a_known_point_fails(tmp_path):
     assert (outcomes["0"], outcomes["2"]) == ("failed", "known")
 
 
+MANY_PROGRAMS = {
+    "generated/programs",
+    "sharding/an_operation_gives_one_result_under_every_sharding",
+    "sharding/moving_data_across_shards_gives_what_one_device_gives",
+}
+
+
 def test_no_built_in_entry_takes_a_generic_failure_unpinned():
     generic = [
         "AssertionError: ",
@@ -63,6 +70,9 @@ def test_no_built_in_entry_takes_a_generic_failure_unpinned():
         clause.bug
         for entry in load_ledger().entries.values()
         for clause in entry.clauses
-        if any(map(clause.search, generic)) and not (clause.values or clause.places)
+        if any(map(clause.search, generic))
+        and not (clause.values or clause.places)
+        # These stand for many programs, each with wrong values of its own. docs/ledger.md states the limit.
+        and not (clause.intermittent and set(clause.laws) <= MANY_PROGRAMS)
     }
     assert loose == set()

@@ -51,7 +51,7 @@ def _complaint(done: subprocess.CompletedProcess[str]) -> str:
 
 def _uvs_indexes(environ: Mapping[str, str]) -> list[str]:
     """Its default one first."""
-    done = _ask([*find_uv(), *_RESOLVE, "--emit-index-url"], environ)
+    done = _ask([*find_uv(), *_RESOLVE, "--emit-index-url", f"--python={sys.executable}"], environ)
     if done.returncode:
         raise InputError(f"uv cannot read its configuration: {_complaint(done)}")
     return re.findall(r"^--(?:extra-)?index-url (\S+)", done.stdout, re.MULTILINE)

@@ -71,7 +71,8 @@ def select(source: Source, function: ast.FunctionDef, only: Subcase | None) -> t
         next((step for step in steps if site.call.lineno <= step.line <= (site.call.end_lineno or 0)), None)
         for site in sites(function)
     ]
-    text = Source(f"def main():\n{source.block(function.body[1:], 4)}")
+    body = source.block(function.body[1:], 4) or "    pass"
+    text = Source(f"def main():\n{body}")
     constants: dict[str, object] = {}
     parameters = bound_anywhere(function.args)
     if only is not None:
