@@ -114,7 +114,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("work", type=Path, metavar="WORK_FOLDER")
     parser.add_argument("--releases", nargs="*", type=Path, default=[], help="default runs of other releases")
-    parser.add_argument("--budget", type=float, default=56, help="for the cases, beside the harness's start")
+    parser.add_argument("--budget", type=float, default=44, help="for the cases, beside the harness's start")
     arguments = parser.parse_args()
     (work := arguments.work.resolve()).mkdir(parents=True, exist_ok=True)
 
