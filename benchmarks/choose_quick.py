@@ -114,7 +114,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("work", type=Path, metavar="WORK_FOLDER")
     parser.add_argument("--releases", nargs="*", type=Path, default=[], help="default runs of other releases")
-    parser.add_argument("--budget", type=float, default=44, help="for the cases, beside the harness's start")
+    parser.add_argument("--budget", type=float, default=43, help="for the cases, beside the harness's start")
     arguments = parser.parse_args()
     (work := arguments.work.resolve()).mkdir(parents=True, exist_ok=True)
 
@@ -130,7 +130,7 @@ def main() -> None:
     }
     chosen: set[Point] = set()
     # Each goal leaves room for the next. The second turn spends what is left.
-    for limits in ([0.5, 0.68, 0.76, 0.92, 1], [1] * len(goals)):
+    for limits in ([0.5, 0.74, 0.8, 0.93, 1], [1] * len(goals)):
         for coverage, limit in zip(goals.values(), limits):
             room = limit * arguments.budget
             cover(
