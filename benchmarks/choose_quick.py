@@ -22,6 +22,7 @@ sys.path[:0] = [str(HERE.parent / "harness"), str(HERE / "faults")]
 from cost import cold_start, measure
 from score import read_faults, run_suite
 
+from jaxconform.ids import parse_id
 from jaxconform.locations import QUICK
 from jaxconform.model import Outcome
 from jaxconform.report.results import Run
@@ -37,7 +38,7 @@ MOSTLY_XLA = "^corpus/|^generated/|across_shards|every_sharding|public_functions
 
 
 def point(case_id: str) -> Point:
-    return case_id.partition("[")[0], point_of(case_id)
+    return parse_id(case_id).law, point_of(case_id)
 
 
 def default_run(folder: Path, *flags: str, env: dict[str, str] | None = None) -> Run:

@@ -21,8 +21,8 @@ def indices(y, size):
     return (abs(y) % size).astype("int32")
 
 
-def conv(x, kernel, **options):
-    return lax.conv_general_dilated(x, kernel, [1], "SAME", **options)
+def conv(x, kernel):
+    return lax.conv_general_dilated(x, kernel, [1], "SAME")
 
 
 # Each takes two arrays of one shape, with three dimensions. Their values are small, whole and of both signs.

@@ -7,7 +7,7 @@ from jax import lax
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law
-from jaxconform.kit.meshes import set_mesh, typed_mesh
+from jaxconform.kit.meshes import explicit_mesh, set_mesh, typed_mesh
 from jaxconform.kit.shardings import on
 from jaxconform.kit.subcases import subcase
 
@@ -116,7 +116,7 @@ def body(x):
 @law(MEANING, outer=WRAPPERS, inner=WRAPPERS, valid=fit, needs=NEEDS, full=[("outer", "inner")])
 def test_wrappers_nest_and_keep_an_explicit_axis(outer, inner):
     """Any two wrappers can be nested, and the value and the gradient have the type of the argument."""
-    mesh = typed_mesh([2], ["data"], ["Explicit"])
+    mesh = explicit_mesh([2], ["data"])
     f = WRAPPERS[outer](WRAPPERS[inner](lambda x: body(x)))
     x = jax.ShapeDtypeStruct((4, 6), "float32", sharding=on(mesh, "data"))
 

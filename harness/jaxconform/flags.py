@@ -24,11 +24,12 @@ ENVIRONMENT = {
 }
 # JAX accepts these spellings in the environment, and absl does not.
 _BOOLEAN_WORDS = {"y": "true", "yes": "true", "on": "true", "n": "false", "no": "false", "off": "false"}
+DEFAULT_SAMPLES = 10
 
 
 @dataclass(frozen=True)
 class Settings:
-    samples: int | None = 10
+    samples: int | None = DEFAULT_SAMPLES
     """Points per law. None means all."""
     retries: int = 100
     duts: tuple[str, ...] = ()

@@ -12,15 +12,13 @@ from jaxconform.declare.catalog import law_files, load_catalog
 from jaxconform.declare.source import CaseSource
 from jaxconform.declare.unrunnable import Unrunnable
 from jaxconform.errors import InputError, suggestion
-from jaxconform.flags import Settings
+from jaxconform.flags import DEFAULT_SAMPLES, Settings
 from jaxconform.ids import case_id, label, parse_id
 from jaxconform.ledger.entries import Clause, Ledger, Table
 from jaxconform.locations import CASES
 from jaxconform.model import Backend, Case, Params
 from jaxconform.sample.quick import with_measured_marks
 from jaxconform.text import plural
-
-DEFAULT_SAMPLES = 10
 
 
 @dataclass(frozen=True)
