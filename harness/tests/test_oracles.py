@@ -3,6 +3,7 @@
 import dataclasses
 import subprocess
 import sys
+import textwrap
 
 import pytest
 
@@ -12,12 +13,13 @@ from jaxconform.generate.arrays import Argument
 from jaxconform.generate.evaluate import evaluate
 from jaxconform.generate.operations.derivatives import Grad
 from jaxconform.generate.operations.movement import Rev
+from jaxconform.generate.operations.pointwise import Arithmetic
 from jaxconform.generate.operations.randomness import Derive, Noise
 from jaxconform.generate.program import Program, Step
 from jaxconform.generate.refusals import reason_for
 from jaxconform.generate.script import write_script
 from jaxconform.generate.values import Mesh, Spec
-from jaxconform.model import Backend
+from jaxconform.model import Backend, Stage
 
 REVERSAL = Program(Mesh((2,)), Argument((4, 2), "float32"), (Step(Rev((0,))),), placed=Spec(("a", "")))
 
@@ -107,3 +109,29 @@ def test_an_oracle_sees_its_fault(tmp_path, name):
 )
 def test_only_a_deliberate_error_is_a_refusal(message, is_refusal):
     assert (reason_for(message) is not None) == is_refusal
+
+
+def test_a_script_for_described_gpus_compiles_its_program_for_them(tmp_path):
+    """The CPU's devices stand in for the described ones, and the script reports what it compiles."""
+    stand_in = """
+        import types, jax
+        from jax.experimental import topologies
+
+        topologies.get_topology_desc = lambda **_: types.SimpleNamespace(devices=jax.devices()[::-1])
+        compile = jax.stages.Lowered.compile
+        jax.stages.Lowered.compile = lambda self: print(compile(self).output_shardings.mesh.device_ids)
+    """
+    steps = (Step(Arithmetic("double")),)
+    program = Program(Mesh((2,)), Argument((4,), "float32"), steps, placed=Spec(("a",)))
+    script = write_script(
+        evaluate(program), lambda name: True, Backend("cuda_compiled", "gpu", 8, Stage.COMPILED)
+    )
+    (tmp_path / "repro.py").write_text(
+        script.text.replace("\nimport jax", textwrap.dedent(stand_in) + "import jax", 1)
+    )
+
+    done = subprocess.run(
+        [sys.executable, tmp_path / "repro.py"], env=environment(), capture_output=True, text=True
+    )
+
+    assert (done.returncode, done.stdout) == (0, "[7 6]\n"), done.stderr

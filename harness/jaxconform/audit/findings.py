@@ -39,8 +39,9 @@ class Audit:
             unchecked = sum(_values(each) is Values.NOT_CHECKED for each in self.functions)
             but = f", but the values of {plural(unchecked, 'function')} were not checked" if unchecked else ""
             return f"No wrong value and no known bug was seen{but}."
-        counts = {"function with wrong values": len(self.wrong), "known bug": len(self.seen)}
-        return "Seen: " + "; ".join(f"{count} {what}" for what, count in counts.items() if count) + "."
+        wrong = [f"{plural(len(self.wrong), 'function')} with wrong values"] if self.wrong else []
+        bugs = [plural(len(self.seen), "known bug")] if self.seen else []
+        return f"Seen: {'; '.join(wrong + bugs)}."
 
     def document(self, ending: str = "") -> Document:
         noted = [each for each in self.functions if each.reasons or each in self.wrong]

@@ -72,7 +72,9 @@ def _of_script(path: Path, out: Path, settings: Settings, ledger: Ledger, minute
     sure = next((fit.entry for fit in found.fits if fit.distinctive), None)
     write_files(out, dict(zip(_FILES, (found.script, script_issue(found, sure, os.environ)))))
     print(f"Wrote {out / _FILES[0]}, of {length}, and {out / _FILES[1]}.")
-    if others := [fit.entry.name for fit in found.fits if fit.entry is not sure]:
+    if others := [
+        fit.entry.name for fit in found.fits if fit.entry is not sure and (fit.distinctive or not sure)
+    ]:
         print(f"It may be {' or '.join(others[:3])}; jaxconform explain NAME tells more.")
     _advise(sure)
 

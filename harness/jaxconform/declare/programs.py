@@ -45,7 +45,7 @@ class Programs(CaseSource):
         return features.features(evaluate(self._stored[name].program, sketch=True))
 
     def runs_on(self, backend: Backend) -> bool:
-        return backend.executes
+        return backend.stage is not Stage.LOWERED
 
     def graded_axes(self) -> Collection[str]:
         return ()
@@ -88,9 +88,9 @@ class Programs(CaseSource):
 
     def _script(self, case: Case) -> Script:
         hangs = self._stored[str(case.params[AXIS])].shows is FailureKind.HANG
-        return write_script(
-            evaluate(self._fitted(case.params[AXIS], case.backend)), running.has, case.backend, hangs=hangs
-        )
+        backend = Backend("cpu", "cpu", case.backend.devices) if case.is_shadowed else case.backend
+        trace = evaluate(self._fitted(case.params[AXIS], backend))
+        return write_script(trace, running.has, backend, hangs=hangs)
 
     def run(self, case: Case) -> Ending:
         try:

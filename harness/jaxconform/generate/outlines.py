@@ -115,5 +115,24 @@ def mapped(dice: Dice, explicit: bool) -> Outline:
     return outline
 
 
-FAMILIES = {"sharded": sharded, "borders": borders, "mapped": mapped, "pending": pending}
-SHARES = {"sharded": 0.42, "borders": 0.23, "mapped": 0.28, "pending": 0.07}
+def nested(dice: Dice, explicit: bool) -> Outline:
+    """One collective within two or three maps, with control flow and a derivative among them."""
+    maps: dict[type[Operation], float] = {mappers.ShardMap: 1, mappers.Vmap: 1}
+    blocks = [
+        mappers.ShardMap,
+        dice.weighted(maps),
+        *([dice.weighted(maps)] if dice.chance(0.15) else []),
+        *([_one_of(dice, _CONTROL)] if dice.chance(0.6) else []),
+    ]
+    blocks = list(dice.shuffled(blocks))
+    if dice.chance(0.5):
+        at = len(blocks) if dice.chance(0.7) else dice.randint(0, len(blocks))
+        blocks.insert(at, _one_of(dice, _DERIVATIVES))
+    outline: Outline = (Node(dice.weighted(_COLLECTIVES)),)
+    for kind in blocks:
+        outline = (Node(kind, outline),)
+    return outline
+
+
+FAMILIES = {"sharded": sharded, "borders": borders, "mapped": mapped, "nested": nested, "pending": pending}
+SHARES = {"sharded": 0.39, "borders": 0.22, "mapped": 0.24, "nested": 0.08, "pending": 0.07}

@@ -18,6 +18,12 @@ _HANG_SECONDS = 20
 _DEVICE_FLAG = (
     'os.environ["XLA_FLAGS"] = os.environ.get("XLA_FLAGS", "") + " --xla_force_host_platform_device_count=8"'
 )
+_DESCRIBED_GPUS = """\
+config = 'platform_name: "CUDA" gpu_device_info {cuda_compute_capability {major: 9} core_count: 100 '
+config += 'threads_per_block_limit: 1024 threads_per_warp: 32 threads_per_core_limit: 2048 fpus_per_core: 64 '
+config += 'shared_memory_per_block: 32768 shared_memory_per_core: 65536 device_memory_size: 8000000000 '
+config += 'block_dim_limit_x: 65535 block_dim_limit_y: 65535 memory_bandwidth: 9000000000 clock_rate_ghz: 1}'
+gpus = topologies.get_topology_desc(platform='cuda', target_config=config, topology='1x1x8').devices"""
 
 
 @dataclass(frozen=True)
@@ -48,14 +54,25 @@ def options_of(trace: Trace, has: Has, backend: Backend) -> dict[str, object]:
     return options
 
 
-def _mesh_lines(mesh: Mesh) -> list[str]:
-    count = math.prod(mesh.shape)
-    devices = f"np.array(jax.devices()[:{count}])"
+def _mesh_lines(mesh: Mesh, backend: Backend) -> list[str]:
+    is_described = backend.stage is Stage.COMPILED
+    devices = f"np.array({'gpus' if is_described else 'jax.devices()'}[:{math.prod(mesh.shape)}])"
     devices = f"np.roll({devices}, {mesh.shift})" if mesh.shift else devices
     devices += f".reshape{mesh.shape}" if len(mesh.shape) > 1 else ""
     types = ", ".join(f"AxisType.{'Explicit' if axis in mesh.explicit else 'Auto'}" for axis in mesh.names)
     typed = f", axis_types=({types}{',' * (len(mesh.shape) == 1)})" if mesh.explicit else ""
-    return [f"mesh = Mesh({devices}, {tuple(mesh.names)}{typed})"]
+    described = _DESCRIBED_GPUS.splitlines() if is_described else []
+    return [*described, f"mesh = Mesh({devices}, {tuple(mesh.names)}{typed})"]
+
+
+def _described_lines(arguments: Mapping[str, tuple[Argument, Spec | None]]) -> list[str]:
+    """A described GPU holds no array."""
+    lines = []
+    for name, (argument, spec) in arguments.items():
+        dtype = "jax.eval_shape(jax.random.key, 0).dtype" if argument.dtype == KEY else repr(argument.dtype)
+        sharding = f"NamedSharding(mesh, {spec or 'P()'})"
+        lines.append(f"{name} = jax.ShapeDtypeStruct({argument.shape}, {dtype}, sharding={sharding})")
+    return lines
 
 
 def _argument_lines(arguments: Mapping[str, tuple[Argument, Spec | None]], trace: Trace) -> list[str]:
@@ -123,11 +140,14 @@ def _run_lines(trace: Trace, function: Function, has: Has, backend: Backend) -> 
     program = trace.program
     out = f", out_shardings=NamedSharding(mesh, {program.out})" if program.out else ""
     names = ", ".join(function.arguments)
+    if backend.stage is Stage.COMPILED:
+        return [*_described_lines(function.arguments), f"jax.jit(f{out}).lower({names}).compile()"]
+    arguments = _argument_lines(function.arguments, trace)
     if backend.stage is Stage.LOWERED:
-        return [f"jax.jit(f{out}).trace({names}).lower(lowering_platforms=({backend.target!r},))"]
+        return [*arguments, f"jax.jit(f{out}).trace({names}).lower(lowering_platforms=({backend.target!r},))"]
     devices = ", execution_devices=list(mesh.devices.flat)" if has("jax.shard_map") else ""
     text = ROUTES[program.route].text.format(jit=f"jax.jit(f{out})", out=out, args=names, devices=devices)
-    return [*text.splitlines(), *_check_lines(trace)]
+    return [*arguments, *text.splitlines(), *_check_lines(trace)]
 
 
 def _imports(body: str, trace: Trace, has: Has) -> list[str]:
@@ -138,6 +158,7 @@ def _imports(body: str, trace: Trace, has: Has) -> list[str]:
     lines = ["import jax, jax.numpy as jnp, numpy as np" if "jnp." in body else "import jax, numpy as np"]
     lines += ["from jax import lax"] if "lax." in body else []
     lines += [line for line in route if line.startswith("from")]
+    lines += ["from jax.experimental import topologies"] if "topologies." in body else []
     if "Layout(" in body:
         layout = "Layout" if has("jax.set_mesh") else "DeviceLocalLayout as Layout"
         lines.append(f"from jax.experimental.layout import {layout}, with_layout_constraint")
@@ -150,11 +171,11 @@ def write_script(trace: Trace, has: Has, backend: Backend, title: str = "", hang
     """A script that `hangs` gives up by itself."""
     program, function = trace.program, Function(trace, has)
     options = options_of(trace, has, backend)
-    run = [*_argument_lines(function.arguments, trace), *_run_lines(trace, function, has, backend)]
+    run = _run_lines(trace, function, has, backend)
     body = "\n".join(
         [
             *(f"jax.config.update({name!r}, {value!r})" for name, value in options.items()),
-            *_mesh_lines(program.mesh),
+            *_mesh_lines(program.mesh, backend),
             "",
             *function.lines,
             *_earlier_lines(trace, has),

@@ -2,6 +2,7 @@
 
 import dataclasses
 import os
+import re
 import resource
 import time
 import traceback
@@ -15,12 +16,13 @@ from jaxconform.generate.grammar import Machine, draw
 from jaxconform.generate.program import Program
 from jaxconform.generate.running import ProgramRaised, Refused, has, run_script
 from jaxconform.generate.script import Script, write_script
-from jaxconform.model import Attempt, Backend, FailureKind, Status
+from jaxconform.model import Attempt, Backend, FailureKind, Stage, Status
 from jaxconform.text import clean
 
 _GROWTH_LIMIT_KIB = 400 * 1024
 _STEERING = 0.85
 """The share of programs in a costly bug's region that is skipped. The rest may meet its neighbours."""
+_NEEDS_A_BACKEND = re.compile(r"(pmap|callback)\(")
 _first_size: list[int] = []
 
 Region = frozenset[tuple[str, str]]
@@ -79,4 +81,7 @@ def search(seed: str, family: str, backend: Backend, avoided: Sequence[Region]) 
     if avoided and _is_avoided(trace, avoided):
         return None
     calls.report(trace.program)
-    return run(write_script(trace, has, backend))
+    script = write_script(trace, has, backend)
+    if backend.stage is Stage.COMPILED and _NEEDS_A_BACKEND.search(script.text):
+        return Attempt(Status.UNSUPPORTED, "A pmap or a callback needs a backend that has started.")
+    return run(script)

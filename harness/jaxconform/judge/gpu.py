@@ -3,6 +3,7 @@
 import dataclasses
 
 from jaxconform.child import shadow
+from jaxconform.generate.refusals import reason_for
 from jaxconform.model import Attempt, Case, Status
 
 ORDER_LAWS = (
@@ -45,4 +46,5 @@ def _is_the_gpus(failure: Attempt) -> bool:
         return not failure.message.startswith("Control failed")
     if failure.kind.ends_process:
         return failure.in_shadow
-    return failure.message.startswith(shadow.CudaCompilerError.__name__)
+    name, _, refusal = failure.message.partition(": ")
+    return name == shadow.CudaCompilerError.__name__ and not reason_for(refusal)
