@@ -142,7 +142,7 @@ WITH_NUMBER = {
 }
 
 
-@law(NO_HISTORY, operation=WITH_NUMBER, full=["operation"], slow=True)
+@law(NO_HISTORY, operation=WITH_NUMBER, full=["operation"], env={"PYTHONWARNINGS": None}, slow=True)
 def test_a_call_is_not_changed_by_calls_with_equal_numbers_of_other_types(operation):
     """A call with 1 gives the same result after calls with 1 + 0j, 1.0 and True, even if those failed."""
     call = functools.partial(WITH_NUMBER[operation], jax.device_put(np.float32([1, 2, 4])))

@@ -80,6 +80,7 @@ def program(seed, side, place):
     batch=list(range(8)),
     full=[("devices", "donated")],
     share=0.1,
+    env={"PYTHONWARNINGS": None},  # JAX warns of a donation that it cannot use.
     slow=True,
 )
 def test_several_results_agree_with_numpy_whatever_is_donated(devices, donated, batch):

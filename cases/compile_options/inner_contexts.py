@@ -41,6 +41,7 @@ IN_ANY_WIDTH = {
     inside=[True, False],
     valid=lambda operation, inside: inside or operation in ("integers", "constant", "loop"),
     full=[("operation", "inside")],
+    env={"PYTHONWARNINGS": None},
     slow=True,
 )
 def test_an_x64_context_inside_a_jit_means_what_it_means_around_one(operation, inside):
@@ -77,7 +78,7 @@ MARKS = {
     "matmul_precision": (lambda: jax.default_matmul_precision("highest"), lambda x: x @ x, "HIGHEST"),
     "prng_impl": (
         lambda: jax.default_prng_impl("rbg"),
-        lambda x: x * jax.random.uniform(jax.random.key(0)),
+        lambda x: x * jax.random.uniform(jax.random.key(0), dtype=x.dtype),
         "rng_bit_generator",
     ),
     "named_scope": (lambda: jax.named_scope("marked"), lambda x: x @ x, "marked"),

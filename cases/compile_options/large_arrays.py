@@ -23,17 +23,17 @@ def small_numbers(shape, dtype, seed=0):
 
 # Each takes NumPy or its twin, a tall matrix, and a small square one.
 PROGRAMS = {
-    "arithmetic": lambda xp, x, m: xp.maximum(x * x - x, m[0]),
+    "arithmetic": lambda xp, x, m: xp.maximum(x * x - x, m[:1]),
     "row_sums": lambda xp, x, m: (x * x).sum(1),
-    "column_sums": lambda xp, x, m: (x * m[0]).sum(0),
+    "column_sums": lambda xp, x, m: (x * m[:1]).sum(0),
     "total": lambda xp, x, m: (x - x[::-1] * x).sum(),
-    "extremes": lambda xp, x, m: (x * m[0]).max(1) - x.min(1),
+    "extremes": lambda xp, x, m: (x * m[:1]).max(1) - x.min(1),
     "centred": lambda xp, x, m: (x - x.max(1, keepdims=True)).sum(0),
     "two_sums": lambda xp, x, m: x.sum(1) * (x * x).sum(1),
-    "masked_sum": lambda xp, x, m: xp.where(x > 0, x, m[0]).sum(1),
+    "masked_sum": lambda xp, x, m: xp.where(x > 0, x, m[:1]).sum(1),
     "argmax": lambda xp, x, m: x.cumsum(0).argmax(0) + x.argmin(1).sum(),
-    "product": lambda xp, x, m: x @ m + m[0],
-    "scaled_product": lambda xp, x, m: x + 2 * (x @ m + m[0]),
+    "product": lambda xp, x, m: x @ m + m[:1],
+    "scaled_product": lambda xp, x, m: x + 2 * (x @ m + m[:1]),
     "transposed_product": lambda xp, x, m: (m @ x.T).T,
     "gram": lambda xp, x, m: x.T @ x,
     "matrix_vector": lambda xp, x, m: x @ m[0],

@@ -23,7 +23,7 @@ x = jax.ShapeDtypeStruct((4,), "float32", sharding=NamedSharding(mesh, P("x")))
 
 def through_a_ref(x):
     ref = jax.new_ref(x)
-    ref[...] = jax.jit(lambda: jnp.sin(ref[...]) + jnp.array([0.0])[0])()
+    ref[...] = jax.jit(lambda: jnp.sin(ref[...]) + jnp.array([0.0], "float32")[0])()
     return ref[...]
 
 

@@ -5,6 +5,7 @@
 # area = "sharding"
 # source = "https://github.com/jax-ml/jax/commit/8283febeadddb909dcd39536cae8e2cee45df960"
 # api = ["jax.make_array_from_callback(dtype)"]
+# unset = ["PYTHONWARNINGS"]
 # ///
 """make_array_from_callback accepts 64-bit data with its own dtype while 64-bit types are off."""
 

@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "prng"
+# unset = ["JAX_NUMPY_RANK_PROMOTION"]
 # ///
 """random.f broadcasts its parameters to the shape asked for."""
 

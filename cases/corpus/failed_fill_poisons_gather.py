@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "cache_keys"
+# unset = ["PYTHONWARNINGS"]
 # ///
 """A gather that fills with 0 works after a call that was refused for filling with 0j."""
 

@@ -24,4 +24,6 @@ run = lambda f, *args: jax.jit(f, out_shardings=NamedSharding(mesh, P()))(*args)
 x = np.arange(1, 8, dtype="float32")
 want = np.zeros(26)
 want[:25:4] = x
-np.testing.assert_array_equal(run(lambda x: split(lax.pad(x, 0.0, [(0, 1, 3)])), x), want, "wrong values")
+np.testing.assert_array_equal(
+    run(lambda x: split(lax.pad(x, np.float32(0), [(0, 1, 3)])), x), want, "wrong values"
+)

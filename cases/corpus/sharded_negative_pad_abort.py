@@ -22,5 +22,5 @@ place = lambda x, *spec: lax.with_sharding_constraint(x, NamedSharding(mesh, P(*
 run = lambda f, *args: jax.jit(f, out_shardings=NamedSharding(mesh, P()))(*args)
 
 x = np.arange(28, dtype="float32").reshape(7, 4)
-f = lambda x: place(lax.pad(place(x, "a", "b"), 0.0, [(-6, 0, 0), (0, 0, 0)]), ("b", "a"))
+f = lambda x: place(lax.pad(place(x, "a", "b"), np.float32(0), [(-6, 0, 0), (0, 0, 0)]), ("b", "a"))
 np.testing.assert_array_equal(run(f, x), x[6:], "wrong values")

@@ -22,4 +22,6 @@ split = lambda x: lax.with_sharding_constraint(x, NamedSharding(mesh, P("x")))
 run = lambda f, *args: jax.jit(f, out_shardings=NamedSharding(mesh, P()))(*args)
 
 x = jax.device_put(np.arange(9, dtype="float32"), NamedSharding(mesh, P()))
-np.testing.assert_array_equal(run(lambda x: split(lax.pad(x, 0.0, [(-6, -2, 0)])), x), [6], "wrong values")
+np.testing.assert_array_equal(
+    run(lambda x: split(lax.pad(x, np.float32(0), [(-6, -2, 0)])), x), [6], "wrong values"
+)

@@ -23,5 +23,5 @@ run = lambda f, *args: jax.jit(f, out_shardings=NamedSharding(mesh, P()))(*args)
 
 x = np.arange(1, 8, dtype="float32")
 np.testing.assert_array_equal(
-    run(lambda x: split(lax.pad(split(x), -1.0, [(-6, 1, 0)])), x), [7, -1], "wrong values"
+    run(lambda x: split(lax.pad(split(x), np.float32(-1), [(-6, 1, 0)])), x), [7, -1], "wrong values"
 )

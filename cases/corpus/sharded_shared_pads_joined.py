@@ -21,5 +21,7 @@ from jax.sharding import PartitionSpec as P
 mesh = Mesh(jax.devices()[:4], "x")
 
 x = jax.device_put(np.arange(4, dtype="float32"), NamedSharding(mesh, P("x")))
-rolled = lambda x, k: lax.concatenate([lax.pad(x, 0.0, [(-k, 0, 0)]), lax.pad(x, 0.0, [(0, k - 4, 0)])], 0)
+rolled = lambda x, k: lax.concatenate(
+    [lax.pad(x, np.float32(0), [(-k, 0, 0)]), lax.pad(x, np.float32(0), [(0, k - 4, 0)])], 0
+)
 np.testing.assert_array_equal(jax.jit(lambda x: rolled(x, 3) + rolled(x, 1))(x), [4, 2, 4, 2], "wrong values")

@@ -22,5 +22,5 @@ place = lambda x, *spec: lax.with_sharding_constraint(x, NamedSharding(mesh, P(*
 run = lambda f, *args: jax.jit(f, out_shardings=NamedSharding(mesh, P()))(*args)
 
 x = np.arange(1, 25, dtype="float32").reshape(6, 4)
-f = lambda x: place(lax.pad(place(x, "a", "b")[:3], 0.0, [(1, 0, 0), (0, 0, 0)]), ("b", "a"))
+f = lambda x: place(lax.pad(place(x, "a", "b")[:3], np.float32(0), [(1, 0, 0), (0, 0, 0)]), ("b", "a"))
 np.testing.assert_array_equal(run(f, x), np.pad(x[:3], [(1, 0), (0, 0)]), "wrong values")

@@ -84,6 +84,7 @@ def test_a_result_varies_if_any_operand_does(operation):
     needs=[has.devices(4), has.api("jax.shard_map")],
     valid=lambda operation, position: position < OPERATIONS[operation].__code__.co_argcount,
     full=[("operation", "position")],
+    env={"JAX_ENABLE_X64": None},
     slow=True,
 )
 def test_any_one_operand_of_a_map_can_be_vmapped_over_another_axis(operation, position):

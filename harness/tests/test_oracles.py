@@ -115,6 +115,7 @@ def test_a_script_for_described_gpus_compiles_its_program_for_them(tmp_path):
     """The CPU's devices stand in for the described ones, and the script reports what it compiles."""
     stand_in = """
         import types, jax
+        jax.config.update("jax_num_cpu_devices", 8)
         from jax.experimental import topologies
 
         topologies.get_topology_desc = lambda **_: types.SimpleNamespace(devices=jax.devices()[::-1])

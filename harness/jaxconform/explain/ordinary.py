@@ -51,5 +51,6 @@ _PHRASES = (
     r"Please open a feature request",
     r"No PTX compilation provider",
     r"Operation creation failed",
+    r"Cannot lower jaxpr with verifier errors",
 )
 ORDINARY = re.compile("|".join(f"(?:{phrase})" for phrase in _PHRASES), re.DOTALL)

@@ -74,10 +74,11 @@ def _merged(first: Spec, second: Spec) -> Spec:
 class _Builder:
     """Fills in an outline from the outside in, running the model to learn the shapes."""
 
-    def __init__(self, dice: Dice, has_pmap: bool) -> None:
+    def __init__(self, dice: Dice, kinds: Collection[type[Operation]]) -> None:
         self.dice = dice
-        self.places = not has_pmap
-        self.careless = dice.chance(0.12)
+        self.places = Pmap not in kinds
+        # A vmap over an Explicit axis takes it from a shard_map, whose refusal then reads like a defect.
+        self.careless = dice.chance(0.12) and not (Vmap in kinds and ShardMap in kinds)
         """It leaves the rules of Explicit axes to JAX, which must refuse or be right."""
 
     def steps(self, outline: Outline, x: Value, scope: Scope) -> tuple[tuple[Step, ...], Value]:
@@ -250,7 +251,7 @@ def _filled(dice: Dice, machine: Machine, outline: Outline, explicit: bool) -> T
     argument = _border_input(dice, mesh, outline) if at_borders else _input(dice, mesh, outline)
     program = Program(mesh, argument, (), x64=argument.dtype in ("float64", "int64") or dice.chance(0.07))
     x, scope = start(program, sketch=True)
-    steps, result = _Builder(dice, Pmap in kinds).steps(outline, x, scope)
+    steps, result = _Builder(dice, kinds).steps(outline, x, scope)
     if Pmap in kinds:
         return evaluate(dataclasses.replace(program, steps=steps, route="eager"))
 

@@ -19,7 +19,8 @@ REFUSALS: dict[str, tuple[str, ...]] = {
     ),
     "JAX says that this is not implemented.": (
         r"^NotImplementedError",
-        r"^\w+RuntimeError: UNIMPLEMENTED: Can't lower one or more integer convolutions",
+        r"^\w+RuntimeError: UNIMPLEMENTED:\s+Can't lower one or more integer convolutions",
+        r"^ShardingTypeError: \w+ on sharded dims .* is not implemented",
         r"^ValueError: Eager shard_map cannot return a `jax.Ref`",
     ),
     "The rules of Explicit axes forbid it.": (
@@ -28,7 +29,7 @@ REFUSALS: dict[str, tuple[str, ...]] = {
         r"^ValueError: in_specs passed to shard_map: .* does not match the specs of the input" + _FORWARD,
         r"^ValueError: Mapped away dimension of inputs passed to vmap should be sharded the same" + _FORWARD,
         r"^ValueError: jax.shard_map requires axis_names=.* to be a subset of mesh.axis_names" + _FORWARD,
-        r"^ValueError: shard_map requires at least one mesh axis name to go manual over" + _FORWARD,
+        r"^ValueError: Sharding spec .* does not evenly divide .*Explicit" + _FORWARD,
         r"^ValueError: Invalid spec: P\(.*\[in _manual_spec\]$",
         r"^ValueError: 0th dimension of (all xs|leaf passed to `jax.lax.map`) should be replicated"
         + _FORWARD,

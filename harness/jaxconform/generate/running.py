@@ -11,6 +11,7 @@ import traceback
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
+from unittest import mock
 
 from jaxconform.generate.refusals import BACKWARD, reason_for
 from jaxconform.generate.script import Script
@@ -59,14 +60,20 @@ def _restoring(script: Script) -> Iterator[None]:
     }
     if has("jax.typeof"):
         assumed["jax_threefry_partitionable"] = True
-    flags, arguments = os.environ.get("XLA_FLAGS", ""), sys.argv
+    arguments = sys.argv
     try:
-        with configured(**options | assumed), warnings.catch_warnings(action="ignore"):
+        with (
+            configured(**options | assumed),
+            warnings.catch_warnings(action="ignore"),
+            mock.patch.dict(os.environ),
+        ):
+            for name in _ASSUMED:  # The script may start a second process.
+                os.environ.pop(name.upper(), None)
             if uses_cache:
                 compilation_cache.reset_cache()
             yield
     finally:
-        os.environ["XLA_FLAGS"], sys.argv = flags, arguments
+        sys.argv = arguments
         if uses_cache:
             compilation_cache.reset_cache()
 

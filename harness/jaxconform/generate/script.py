@@ -18,6 +18,7 @@ _HANG_SECONDS = 20
 _DEVICE_FLAG = (
     'os.environ["XLA_FLAGS"] = os.environ.get("XLA_FLAGS", "") + " --xla_force_host_platform_device_count=8"'
 )
+_NO_REAL_GPU = 'os.environ.update(JAX_PLATFORMS="cpu", JAX_SKIP_CUDA_CONSTRAINTS_CHECK="1")'
 _DESCRIBED_GPUS = """\
 config = 'platform_name: "CUDA" gpu_device_info {cuda_compute_capability {major: 9} core_count: 100 '
 config += 'threads_per_block_limit: 1024 threads_per_warp: 32 threads_per_core_limit: 2048 fpus_per_core: 64 '
@@ -66,12 +67,12 @@ def _mesh_lines(mesh: Mesh, backend: Backend) -> list[str]:
 
 
 def _described_lines(arguments: Mapping[str, tuple[Argument, Spec | None]]) -> list[str]:
-    """A described GPU holds no array."""
+    """A described GPU holds no array. Without a sharding for `x`, the program might be the CPU's."""
     lines = []
     for name, (argument, spec) in arguments.items():
         dtype = "jax.eval_shape(jax.random.key, 0).dtype" if argument.dtype == KEY else repr(argument.dtype)
-        sharding = f"NamedSharding(mesh, {spec or 'P()'})"
-        lines.append(f"{name} = jax.ShapeDtypeStruct({argument.shape}, {dtype}, sharding={sharding})")
+        sharding = f", sharding=NamedSharding(mesh, {spec or 'P()'})" if spec or name == "x" else ""
+        lines.append(f"{name} = jax.ShapeDtypeStruct({argument.shape}, {dtype}{sharding})")
     return lines
 
 
@@ -188,7 +189,7 @@ def write_script(trace: Trace, has: Has, backend: Backend, title: str = "", hang
     head = [
         f'"""{textwrap.fill(title or f"{describe(trace)} gives the right result.", 104)}"""',
         f"import {', '.join(sorted(standard + ['faulthandler'] * hangs))}",
-        _DEVICE_FLAG,
+        _NO_REAL_GPU if backend.stage is Stage.COMPILED else _DEVICE_FLAG,
         *_imports(body, trace, has),
         *([f"faulthandler.dump_traceback_later({_HANG_SECONDS}, exit=True)"] if hangs else []),
     ]

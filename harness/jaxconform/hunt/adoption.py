@@ -24,6 +24,7 @@ from jaxconform.report.folder import write_files
 from jaxconform.text import read_text
 
 _HARMS = {FailureKind.WRONG_VALUE: Harm.SILENT_WRONG_RESULT, FailureKind.ERROR: Harm.ERROR}
+_DESCRIBED = "cuda_compiled"
 _MODULES = {"lax": "jax.lax", "jnp": "jax.numpy", "jax": "jax", "P": "jax.sharding.PartitionSpec"}
 # What 0.4.31 lacks. A corpus script is unsupported on a release that lacks any of what it uses.
 _RECENT_NAMES = re.compile(
@@ -42,6 +43,7 @@ class Found:
     message: str
     title: str
     release: str
+    backend: str = "cpu"
 
 
 def read_found(folder: Path) -> Found:
@@ -53,9 +55,8 @@ def read_found(folder: Path) -> Found:
         document = json.loads(read_text(listing, "the hunt's list of findings"))
         [entry] = (each for each in document["findings"] if Path(each["script"]).parent.name == folder.name)
         script = read_text(folder / "repro.py", "the finding's script")
-        return Found(
-            trace, script, FailureKind(entry["kind"]), entry["message"], entry["title"], document["jax"]
-        )
+        kind = FailureKind(entry["kind"])
+        return Found(trace, script, kind, entry["message"], entry["title"], document["jax"], entry["backend"])
     except (ValueError, TypeError, KeyError, Invalid) as error:
         raise InputError(f"{folder} is not a finding that {listing} lists: {error!r}") from None
 
@@ -76,11 +77,12 @@ def _recent_api(script: str) -> list[str]:
 
 
 def corpus_script(found: Found, rule: str, source: str | None) -> str:
-    program = found.trace.program
+    program, is_described = found.trace.program, found.backend == _DESCRIBED
     facts = {
         "area": "sharding",
         "source": source,
-        "devices": program.devices if program.devices > 1 else None,
+        "devices": program.devices if program.devices > 1 and not is_described else None,
+        "stage": "compiled" if is_described else None,
         "api": _recent_api(found.script),
         "slow": found.kind is FailureKind.HANG,
     }
@@ -121,6 +123,7 @@ def drafted_entry(found: Found) -> dict[str, object]:
     return {
         "harm": _HARMS.get(found.kind, Harm.CRASH_OR_HANG).value,
         "jax": f">={found.release}",
+        **({"backends": [_DESCRIBED, "gpu"]} if found.backend == _DESCRIBED else {}),
         "symptom": "Timeout" if found.kind is FailureKind.HANG else pattern_for(message, FailureKind.ERROR),
         "programs": programs or {"route": found.trace.program.route},
     }

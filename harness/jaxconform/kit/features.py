@@ -69,12 +69,15 @@ FEATURES: dict[str, Callable[[], tuple[Any, Any]]] = {
     "key": lambda: (jax.jit(lambda k: (k, jax.random.key_data(k))), keys()),
     "rbg_key": lambda: (jax.jit(lambda k: k), keys("rbg")),
     "sharded_key": lambda: (jax.jit(lambda k: k), jax.device_put(keys(), split("x"))),
-    "key_result": lambda: (jax.jit(jax.random.wrap_key_data, out_shardings=split("x")), np.uint32(X)),
+    "key_result": lambda: (
+        jax.jit(lambda x: jax.random.wrap_key_data(x, impl="threefry2x32"), out_shardings=split("x")),
+        np.uint32(X),
+    ),
     "numpy_constant": lambda: (closing_over(np.arange(999, dtype="f4"), lambda c, x: (x, c)), X),
     "array_constant": lambda: (closing_over(jax.device_put(np.arange(999)), lambda c, x: (x, c[::-1])), X),
     "key_constant": lambda: (closing_over(keys(), lambda c, x: (x, c)), X),
     "sharded_constant": lambda: (
-        closing_over(jax.device_put(np.tile(X, (99, 1, 1)), split(None, "x")), jnp.add),
+        closing_over(jax.device_put(np.tile(X, (99, 1, 1)), split(None, "x")), lambda c, x: c + x[None]),
         jax.device_put(X, split("x")),
     ),
     "other_device": lambda: (jax.jit(lambda x: -x), jax.device_put(X, jax.devices()[1])),
