@@ -41,7 +41,7 @@ SCOPES = {
 SCOPE_NEEDS = [
     has.api("jax.experimental.xla_metadata").when(scope=["metadata_value", "metadata_name"]),
     has.feature("compute_on is no context manager", has_compute_on_context).when(scope=["compute_on"]),
-    has.api("jax.set_mesh", "jax.sharding.use_mesh").when(scope=["mesh_name", "mesh_type"]),
+    has.api("jax.sharding.AxisType").when(scope=["mesh_name", "mesh_type"]),
 ]
 
 
@@ -104,7 +104,7 @@ def test_user_contexts_are_in_the_keys():
     NO_HISTORY,
     scope=["default_device", "default_device_option", "set_mesh", "legacy_mesh"],
     argument=["none", "numpy", "uncommitted"],
-    needs=[has.devices(3), has.api("jax.set_mesh", "jax.sharding.use_mesh").when(scope=["set_mesh"])],
+    needs=[has.devices(3), has.api("jax.sharding.AxisType").when(scope=["set_mesh"])],
     full=["scope"],
     share=0.7,
     slow=True,

@@ -137,7 +137,7 @@ def test_num_cpu_devices_beats_the_flag(count):
         "https://github.com/jax-ml/jax/commit/e1b62cede1602b00d5db51b069b2919357461db6",
         "https://github.com/jax-ml/jax/commit/3210a9d6273d0973be4ed6deccd934ac662d6e16",
     ),
-    needs=[CPU_COUNT],
+    needs=[has.api("jax.config.jax_num_cpu_devices")],
     backends=["cpu"],
     isolation="fresh",
     value=["same", "other"],

@@ -3,6 +3,7 @@
 #
 # [tool.jaxconform]
 # area = "compile_options"
+# unset = ["PYTHONWARNINGS"]
 # ///
 """64 random bits can be lowered from a block that allows 64-bit types."""
 

@@ -96,7 +96,7 @@ PLACERS = {
     needs=[
         has.two_places(),
         has.api("jax.Array.committed"),
-        has.api("jax.set_mesh", "jax.sharding.use_mesh").when(placer="current_mesh"),
+        has.api("jax.sharding.AxisType").when(placer="current_mesh"),
     ],
     full=["placer"],
 )

@@ -16,7 +16,7 @@ from jaxconform.kit.placement import holdings, pieces
 from jaxconform.kit.shardings import on
 from jaxconform.kit.subcases import subcase
 
-SET_MESH = has.api("jax.set_mesh", "jax.sharding.use_mesh")
+SET_MESH = has.api("jax.sharding.AxisType")
 MESHES = {"auto": auto_mesh, "explicit": explicit_mesh, "legacy": auto_mesh}
 
 # Each takes an array with the sharding `s`, and gives back its values, placed in the same way.
@@ -47,7 +47,6 @@ KEEPERS = {
     needs=[
         has.devices(2),
         SET_MESH.when(current=["auto", "explicit"]),
-        has.api("jax.sharding.AxisType").when(current="explicit"),
     ],
     full=[("operation", "current")],
     slow=True,
@@ -160,7 +159,7 @@ def test_a_bare_spec_means_the_current_mesh(route):
     stated("https://github.com/jax-ml/jax/commit/653f65452d4a0b793b8e66f4a81057426f9648b0"),
     inner=["names", "order", "types"],
     leave=["normally", "by_error"],
-    needs=[has.devices(2), has.api("jax.set_mesh", "jax.sharding.use_mesh")],
+    needs=[has.devices(2), SET_MESH],
 )
 def test_leaving_a_mesh_context_restores_the_outer_mesh(inner, leave):
     """Inside nested mesh contexts new arrays go to the innermost mesh, and afterwards to the outer again."""

@@ -93,6 +93,7 @@ def placed(x, mesh, seed):
     config={"jax_default_matmul_precision": "highest"},
     full=["operation"],
     slow=True,
+    env={"JAX_NUMPY_RANK_PROMOTION": None},
 )
 def test_an_operation_gives_one_result_under_every_sharding(operation, mesh, shape):
     """However its operands and its result are split, an operation gives what it gives on one device."""

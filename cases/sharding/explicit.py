@@ -20,7 +20,6 @@ from jaxconform.kit.subcases import subcase, subcases
 
 EXPLICIT = stated("https://docs.jax.dev/en/latest/parallel.html")
 TYPES = has.api("jax.sharding.AxisType")
-CONTEXT = has.api("jax.set_mesh", "jax.sharding.use_mesh")
 BUILDERS = {
     "device_put": lambda x, s: jax.device_put(x, s),
     "from_other_spec": lambda x, s: jax.device_put(jax.device_put(x, on(s.mesh, "b", "a")), s),
@@ -105,7 +104,6 @@ def test_a_moved_array_has_the_type_of_its_new_place(target, mode, split):
     needs=[
         has.devices(lambda shape: math.prod(shape)),
         TYPES,
-        CONTEXT,
         has.api("jax.sharding.auto_axes(out_sharding)").when(route=["auto_axes"]),
     ],
     slow=True,
@@ -154,7 +152,7 @@ RULES = {
 @law(
     EXPLICIT,
     operation=list(RULES),
-    needs=[has.devices(6), TYPES, CONTEXT],
+    needs=[has.devices(6), TYPES],
     full=["operation"],
     slow=True,
     env={"JAX_NUMPY_RANK_PROMOTION": None},
@@ -205,7 +203,7 @@ def test_resharding_under_transformations_keeps_the_other_axes(route, dim, trans
     assert_placed(y, x, want)
 
 
-@law(EXPLICIT, shape=[(2, 2), (2, 3)], needs=[has.devices(lambda shape: math.prod(shape)), TYPES, CONTEXT])
+@law(EXPLICIT, shape=[(2, 2), (2, 3)], needs=[has.devices(lambda shape: math.prod(shape)), TYPES])
 def test_operands_must_agree_on_explicit_axes(shape):
     """A sum is refused just when its operands split a dimension differently, or it would repeat an axis."""
     mesh = explicit_mesh(shape, "ab")

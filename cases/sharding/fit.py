@@ -65,6 +65,7 @@ ROUTES = {
     route=list(ROUTES),
     needs=[has.devices(2), has.api("jax.make_array_from_callback(dtype)").when(route="typed_callback")],
     full=[("value", "route")],
+    env={"PYTHONWARNINGS": None},
 )
 def test_scalars_and_empty_arrays_are_placed_like_others(value, route):
     """A scalar, an empty array or a wide one gets the sharding asked for, and its usual dtype."""

@@ -225,7 +225,7 @@ def test_new_arrays_go_to_their_device_argument(creator):
     stated("https://github.com/jax-ml/jax/commit/6b253b2f754588fcb0bd3b9851f7a1e536919094"),
     origin=["second_argument", "constraint", "other_output", "shard_map", "current_mesh", "legacy_mesh"],
     devices=[1, 2],
-    needs=[has.api("jax.set_mesh", "jax.sharding.use_mesh").when(origin="current_mesh")],
+    needs=[has.api("jax.sharding.AxisType").when(origin="current_mesh")],
     full=[("origin", "devices")],
 )
 def test_an_output_is_on_the_only_mesh_of_its_program(origin, devices):

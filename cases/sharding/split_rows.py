@@ -90,6 +90,7 @@ def assert_cotangent(got, operand):
     ],
     valid=lambda operation, operand: operation in TAKERS[operand],
     full=[("operation", "operand")],
+    env={"JAX_NUMPY_RANK_PROMOTION": None},
 )
 def test_an_operation_on_each_row_keeps_the_rows_split(operation, operand):
     """An operation on each row keeps their Explicit axis, and each gradient has the type for its primal."""

@@ -285,7 +285,7 @@ def test_moving_an_array_keeps_its_type(value):
     source=["nowhere", "last_device", "split"],
     context=["same", "other_size", "other_order"],
     types=["Auto", "Explicit"],
-    needs=[has.devices(4), has.api("jax.set_mesh", "jax.sharding.use_mesh")],
+    needs=[has.devices(4), has.api("jax.sharding.AxisType")],
     full=[("source", "context")],
 )
 def test_device_put_ignores_the_current_mesh(source, context, types):
