@@ -118,7 +118,7 @@ def mapped(dice: Dice, explicit: bool) -> Outline:
 def nested(dice: Dice, explicit: bool) -> Outline:
     """One collective within two or three maps, with control flow and a derivative among them."""
     maps: dict[type[Operation], float] = {mappers.ShardMap: 1, mappers.Vmap: 1}
-    blocks = [
+    blocks: list[type[Operation]] = [
         mappers.ShardMap,
         dice.weighted(maps),
         *([dice.weighted(maps)] if dice.chance(0.15) else []),
