@@ -47,6 +47,9 @@ REFUSALS: dict[str, tuple[str, ...]] = {
     "A callback cannot be lowered for a platform that is absent.": (
         r"^ValueError: the platform for the specified backend \w+ is different from the lowering platform",
     ),
+    "An executable that holds a Python callback cannot be serialized.": (
+        r"^AttributeError: Can't \w+ local object 'emit_python_callback",
+    ),
     "An export takes only the custom calls that JAX keeps compatible.": (
         r"^ValueError: Cannot serialize code with custom calls whose targets have no compatibility",
     ),
