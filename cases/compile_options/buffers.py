@@ -11,6 +11,7 @@ import numpy as np
 from jax import lax
 
 from jaxconform import invariant, law
+from jaxconform.kit.arrays import shuffled
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.shardings import on
 from jaxconform.kit.subcases import subcases
@@ -87,7 +88,7 @@ def test_several_results_agree_with_numpy_whatever_is_donated(devices, donated, 
     """Every result is right, and every argument that was not donated is left as it was."""
     mesh = auto_mesh([devices], "x")
     constrain = lambda value, spec: lax.with_sharding_constraint(value, on(mesh, *spec))
-    inputs = np.random.RandomState(0).permutation(192).reshape(3, 8, 8).astype("float32")
+    inputs = shuffled(3, 8, 8) - 1
 
     for number in subcases(range(6)):
         seed = f"{devices}{donated}{batch}{number}"

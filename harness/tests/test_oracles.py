@@ -13,7 +13,6 @@ from jaxconform.generate.arrays import Argument
 from jaxconform.generate.evaluate import evaluate
 from jaxconform.generate.operations.derivatives import Grad
 from jaxconform.generate.operations.movement import Rev
-from jaxconform.generate.operations.pointwise import Arithmetic
 from jaxconform.generate.operations.randomness import Derive, Noise
 from jaxconform.generate.program import Program, Step
 from jaxconform.generate.refusals import reason_for
@@ -122,10 +121,8 @@ def test_a_script_for_described_gpus_compiles_its_program_for_them(tmp_path):
         compile = jax.stages.Lowered.compile
         jax.stages.Lowered.compile = lambda self: print(compile(self).output_shardings.mesh.device_ids)
     """
-    steps = (Step(Arithmetic("double")),)
-    program = Program(Mesh((2,)), Argument((4,), "float32"), steps, placed=Spec(("a",)))
     script = write_script(
-        evaluate(program), lambda name: True, Backend("cuda_compiled", "gpu", 8, Stage.COMPILED)
+        evaluate(REVERSAL), lambda name: True, Backend("cuda_compiled", "gpu", 8, Stage.COMPILED)
     )
     (tmp_path / "repro.py").write_text(
         script.text.replace("\nimport jax", textwrap.dedent(stand_in) + "import jax", 1)
