@@ -42,7 +42,8 @@ SHADOWED = """
     from jaxconform.kit.meshes import auto_mesh
     from jaxconform.kit.shardings import on
 
-    @law(RULE, devices=[1, 2], then=["sin", "tanh", "sqrt", "nothing", "wrong"])
+    @law(RULE, devices=[1, 2], then=["sin", "tanh", "sqrt", "neg", "abs", "nothing", "wrong"],
+         full=[("devices", "then")])
     def test_program(devices, then):
         "It runs on the CPU."
         x = jax.device_put(np.ones(2, "float32"), on(auto_mesh([devices], "i"), "i"))
@@ -56,6 +57,11 @@ import os
 def compile_for_gpus(module, devices, options):
     if "stablehlo.tanh" in str(module):
         raise RuntimeError("no kernel for tanh")
+    if "stablehlo.negate" in str(module):
+        raise NotImplementedError("no rule for neg")
+    if "stablehlo.abs" in str(module):
+        import jax
+        raise jax.errors.JaxRuntimeError("UNIMPLEMENTED: Can't lower one or more integer convolutions")
     if "stablehlo.sqrt" in str(module):
         os.abort()
 
@@ -126,10 +132,9 @@ def test_multi_device_laws_are_judged_by_the_gpus_compiler_alone(tmp_path):
     env = gpu_machine(tmp_path, "jax_cuda13_plugin", plugin=COMPILER)
     run = run_suite(tmp_path, write_laws(tmp_path, SHADOWED), "--jax_test_dut=cuda_compiled", **env)
     cases = {name.rstrip("]").rpartition(":")[2]: case for name, case in run.cases.items()}
-    assert len(run.cases) == 5 and all("devices:2" in name for name in run.cases), run.output
-    assert [cases[name]["outcome"] for name in ("sin", "wrong", "nothing")] == ["passed"] * 2 + [
-        "unsupported"
-    ]
+    assert len(run.cases) == 7 and all("devices:2" in name for name in run.cases), run.output
+    assert {cases[name]["outcome"] for name in ("sin", "wrong", "abs")} == {"passed"}
+    assert (cases["nothing"]["outcome"], cases["neg"]["outcome"]) == ("unsupported", "failed")
     assert cases["tanh"]["message"] == "CudaCompilerError: RuntimeError: no kernel for tanh"
     assert "stablehlo.tanh" in cases["tanh"]["details"] and cases["sin"]["stage"] == "compiled"
     assert (cases["sqrt"]["outcome"], cases["sqrt"]["kind"]) == ("failed", "crash")

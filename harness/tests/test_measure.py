@@ -3,6 +3,7 @@
 import pytest
 
 from driver import assert_refused, jaxconform
+from jaxconform.ledger.editing import with_ranges
 from jaxconform.ledger.files import measured_releases, read_entries
 from jaxconform.model import Outcome, Result
 from jaxconform.report.results_file import to_json
@@ -71,6 +72,13 @@ def test_a_bug_that_is_fixed_at_some_points_is_left_to_a_person(measure):
     ]
     done, written = measure("1.5", *cases)
     assert (done.returncode, written[0]) == (1, [">=1.2"]) and "split its `where`" in done.stdout
+
+
+def test_a_script_whose_range_is_its_entrys_again_loses_its_block():
+    name = "all_gather_untiled"
+    entry = f'[{name}]\njax = ">=1.2"\nlaws = ["prng/a"]\n'
+    block = f'\n[[{name}.also]]\njax = ">=1.4"\nlaws = ["corpus/{name}"]\n'
+    assert with_ranges(entry + block, {name: (None, [[">=1.2"], [">=1.2"]])}) == entry
 
 
 def test_a_dry_run_only_prints(tmp_path, measure):

@@ -8,6 +8,8 @@ import re
 BACKWARD = "backward_"
 """Starts FUNCTION in a backward pass. The forward pass was accepted, and no user can edit its transpose."""
 _FORWARD = rf".*\[in (?!{BACKWARD})\w+\]$"
+GPU_LACKS = r"^\w+RuntimeError: UNIMPLEMENTED:\s+Can't lower one or more integer convolutions"
+"""What the GPU's compiler is known to refuse of that which the CPU's accepts."""
 
 REFUSALS: dict[str, tuple[str, ...]] = {
     "The release lacks the API.": (
@@ -19,7 +21,7 @@ REFUSALS: dict[str, tuple[str, ...]] = {
     ),
     "JAX says that this is not implemented.": (
         r"^NotImplementedError",
-        r"^\w+RuntimeError: UNIMPLEMENTED:\s+Can't lower one or more integer convolutions",
+        GPU_LACKS,
         r"^ShardingTypeError: \w+ on sharded dims .* is not implemented",
         r"^ValueError: Eager shard_map cannot return a `jax.Ref`",
     ),

@@ -1,9 +1,10 @@
 """Which failures speak of a GPU's compiler, and which of them XLA has disclaimed."""
 
 import dataclasses
+import re
 
 from jaxconform.child import shadow
-from jaxconform.generate.refusals import reason_for
+from jaxconform.generate.refusals import GPU_LACKS
 from jaxconform.model import Attempt, Case, Status
 
 ORDER_LAWS = (
@@ -47,4 +48,4 @@ def _is_the_gpus(failure: Attempt) -> bool:
     if failure.kind.ends_process:
         return failure.in_shadow
     name, _, refusal = failure.message.partition(": ")
-    return name == shadow.CudaCompilerError.__name__ and not reason_for(refusal)
+    return name == shadow.CudaCompilerError.__name__ and not re.search(GPU_LACKS, refusal)

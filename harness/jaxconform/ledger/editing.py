@@ -22,6 +22,16 @@ def _set_range(table: Any, wanted: list[str], inherited: list[str]) -> None:
         table["jax"] = wanted[0] if len(wanted) == 1 else wanted
 
 
+def _drop_implied_block(table: Any, name: str) -> None:
+    """The block for a bug's own script says nothing once its range is the entry's again."""
+    blocks = table.get("also", [])
+    own = [at for at, block in enumerate(blocks) if f"corpus/{name}" in block.get("laws", [])]
+    if len(own) == 1 and blocks[own[0]] == {"laws": [f"corpus/{name}"]}:
+        del blocks[own[0]]
+        if not blocks:
+            del table["also"]
+
+
 def with_ranges(text: str, changes: Mapping[str, tuple[Entry, list[list[str]]]]) -> str:
     """A file's text, in which each of these entries has one list of ranges for each of its clauses."""
     try:
@@ -39,6 +49,7 @@ def with_ranges(text: str, changes: Mapping[str, tuple[Entry, list[list[str]]]])
         written = list(table.get("also", []))
         for block, wanted in zip(written, others):
             _set_range(block, wanted, first)
+        _drop_implied_block(table, name)
         # An entry implies a last clause for its script, which needs a block once its range is its own.
         if len(others) > len(written) and others[-1] != first:
             block = tomlkit.table()
