@@ -48,6 +48,7 @@ def test_a_distinctive_message_is_found_however_it_was_logged(log):
 @pytest.mark.parametrize(
     "message",
     [
+        "AssertionError: \nArrays are not equal\nwrong values\nMismatched elements: 15 / 135 (11.1%)",
         "AssertionError",
         "AssertionError: wrong values",
         "IndexError: tuple index out of range",

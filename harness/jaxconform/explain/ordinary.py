@@ -20,6 +20,7 @@ _PHRASES = (
     r"assignment destination is read-only",
     r"'utf-8' codec",
     r"incompatible function arguments",
+    r"(?:Arrays|Items) are not (?:almost )?equal|Not equal to tolerance|Mismatched elements|wrong values",
     r"Crash: killed by \w+|pxla\.py|Timeout",
     # JAX's refusals
     r"\b(?:(?:Xla|Jax)Runtime|KeyReuse|UnexpectedTracer|DuplicateSpec|Indivisible|ShardingType|MLIR)Error\b",
