@@ -64,7 +64,7 @@ def main() -> None:
     arguments = parser.parse_args()
 
     machine = Machine(8, lambda name: True)
-    families = itertools.cycle(["sharded", "mapped", "sharded"] * 3 + ["pending"])
+    families = itertools.cycle(["sharded", "mapped", "sharded"] * 3 + ["pending", "wired"])
     pool = [draw(f"pool/{number}", next(families), machine) for number in range(8 * arguments.count)]
     stored = [each for each in read_stored(GENERATED) if each.shows or arguments.add]
     covered = {pair for each in stored if not each.shows for pair in pairs_of(evaluate(each.program, True))}

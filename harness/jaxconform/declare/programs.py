@@ -19,7 +19,7 @@ from jaxconform.ids import case_id
 from jaxconform.model import Backend, Case, FailureKind, Features, Isolation, Params, Stage
 
 T = TypeVar("T")
-PER_SAMPLE = 24
+PER_SAMPLE = 28
 """How many programs each of `--num_generated_cases` stands for."""
 
 

@@ -13,6 +13,7 @@ from jaxconform.generate.operation import Block, Operation
 from jaxconform.generate.operations.derivatives import Derivative, Grad
 from jaxconform.generate.operations.mappers import ShardMap
 from jaxconform.generate.operations.placement import Constrain, Reshard
+from jaxconform.generate.operations.wiring import Tangle
 from jaxconform.generate.program import Program, Step, every_step
 from jaxconform.generate.routes import EAGER
 from jaxconform.generate.values import WIDE_FLOATS, Array, Invalid, Scope, Shape, Spec, Value, require
@@ -206,7 +207,14 @@ def evaluate(program: Program, sketch: bool = False) -> Trace:
                 require(
                     constraint.spec.divides(each.x.shape, program.mesh) and constraint.how != "in_shardings"
                 )
+    # An export for several devices refuses a call that names none.
+    require(program.route != "export" or program.placed or program.devices == 1)
     if trace.has("pmap"):
+        require(
+            not any(
+                isinstance(each.step.operation, Tangle) and each.step.operation.uses_mesh for each in trace
+            )
+        )
         placements = [program.placed, *(spec for each in trace for spec in each.step.placed)]
         require(program.route == "eager" and not (any(placements) or program.current_mesh))
         require(not trace.has("shard_map", "constrain", "lay_out"))

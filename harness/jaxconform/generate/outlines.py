@@ -7,6 +7,7 @@ from jaxconform.generate.dice import Dice
 from jaxconform.generate.operation import OPERATIONS, Block, Operation
 from jaxconform.generate.operations import collectives, control, derivatives, mappers, movement, pointwise
 from jaxconform.generate.operations.randomness import Derive, Noise
+from jaxconform.generate.operations.wiring import Tangle
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,12 @@ _AT_BORDERS = {
     "pad_edges": 1, "rev": 1, "roll": 1, "dot": 1, "split": 0.5, "sort": 0.5, "top_k": 0.5, "reduce": 0.5,
     "cumulative": 0.5,
 }  # fmt: skip
+_REWRITTEN = (
+    "pad", "slice", "rev", "transpose", "reshape", "broadcast", "squeeze", "concatenate", "splice", "split",
+    "restack", "repeat", "dynamic_slice", "dynamic_update_slice", "update_region", "gather", "scatter",
+    "take", "put", "reduce", "sum", "dot", "conv", "reduce_window", "cumulative", "iota", "binary", "select",
+    "convert", "arithmetic", "triangle",
+)  # fmt: skip
 _CONTROL = (control.Scan, control.Map, control.Loop, control.Branch, control.Residual, control.Wrap)
 _DERIVATIVES = (derivatives.Grad, derivatives.Jvp)
 _LIGHT = (pointwise.Arithmetic, pointwise.Binary, movement.Transpose, movement.Reshape, Noise, Derive)
@@ -74,6 +81,29 @@ def borders(dice: Dice, explicit: bool) -> Outline:
     names = dice.each(dice.weighted({1: 3, 2: 1}), lambda: dice.weighted(_AT_BORDERS))
     outline = tuple(Node(OPERATIONS[name], at_borders=True) for name in names)
     return (Node(derivatives.Grad, outline),) if dice.chance(0.25) else outline
+
+
+def chains(dice: Dice, explicit: bool) -> Outline:
+    """Long runs of operations, whose neighbours the compiler rewrites into one."""
+    kinds = [OPERATIONS[name] for name in _REWRITTEN]
+    outline = dice.each(dice.randint(3, 7), lambda: Node(_one_of(dice, kinds)))
+    block = dice.weighted({None: 14, derivatives.Grad: 2, mappers.Vmap: 3, control.Scan: 1})
+    return (Node(block, outline),) if block else outline
+
+
+def wired(dice: Dice, explicit: bool) -> Outline:
+    """Calls with several arguments and results, under derivatives and maps."""
+    blocks = [
+        *([_one_of(dice, _DERIVATIVES)] if dice.chance(0.7) else []),
+        *([_one_of(dice, _DERIVATIVES)] if dice.chance(0.12) else []),
+        *([mappers.Vmap] if dice.chance(0.25) else []),
+        *([mappers.ShardMap] if dice.chance(0.2) else []),
+        *([_one_of(dice, _CONTROL)] if dice.chance(0.15) else []),
+    ]
+    outline: Outline = (Node(Tangle),)
+    for kind in dice.shuffled(blocks):
+        outline = (Node(kind, outline),)
+    return outline
 
 
 def pending(dice: Dice, explicit: bool) -> Outline:
@@ -134,5 +164,8 @@ def nested(dice: Dice, explicit: bool) -> Outline:
     return outline
 
 
-FAMILIES = {"sharded": sharded, "borders": borders, "mapped": mapped, "nested": nested, "pending": pending}
-SHARES = {"sharded": 0.39, "borders": 0.22, "mapped": 0.24, "nested": 0.08, "pending": 0.07}
+FAMILIES = {each.__name__: each for each in (sharded, borders, chains, mapped, nested, wired, pending)}
+SHARES = {
+    "sharded": 0.32, "borders": 0.18, "chains": 0.08, "mapped": 0.21, "nested": 0.07, "wired": 0.08,
+    "pending": 0.06,
+}  # fmt: skip

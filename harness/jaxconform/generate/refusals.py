@@ -55,7 +55,16 @@ REFUSALS: dict[str, tuple[str, ...]] = {
     "An export takes only the custom calls that JAX keeps compatible.": (
         r"^ValueError: Cannot serialize code with custom calls whose targets have no compatibility",
     ),
-    "A symbolic dimension is too vague for the operation.": (r"^InconclusiveDimensionOperation",),
+    "A symbolic dimension is too vague for the operation.": (
+        r"^InconclusiveDimensionOperation",
+        r"^TypeError: '_DimExpr' object cannot be interpreted as an integer \[in debug_batching_rule\]$",
+    ),
+    "A TPU takes only groups of one size.": (
+        r"^ValueError: axis_index_groups must all be the same size for TPU",
+    ),
+    "vmap cannot tell whose cotangent a custom rule's shared result has.": (
+        r"^ValueError: under vmap, the custom_vjp function .* has a primal output that is shared",
+    ),
     "ppermute wants its axes in the order of the mesh.": (
         r"axis_name passed to jax.lax.ppermute is in the same order",
     ),

@@ -163,7 +163,7 @@ def _imports(body: str, trace: Trace, has: Has) -> list[str]:
     if "Layout(" in body:
         layout = "Layout" if has("jax.set_mesh") else "DeviceLocalLayout as Layout"
         lines.append(f"from jax.experimental.layout import {layout}, with_layout_constraint")
-    if trace.has("shard_map") and not has("jax.shard_map"):
+    if "shard_map(" in body and not has("jax.shard_map"):
         lines.append("from jax.experimental.shard_map import shard_map")
     return [*lines, f"from jax.sharding import {', '.join(classes)}"]
 

@@ -16,6 +16,7 @@ from jaxconform.generate.operations import (
     randomness,
     reductions,
     windows,
+    wiring,
 )
 
 __all__ = [
@@ -34,4 +35,5 @@ __all__ = [
     "randomness",
     "reductions",
     "windows",
+    "wiring",
 ]
