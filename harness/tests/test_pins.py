@@ -53,6 +53,16 @@ MANY_PROGRAMS = {
     "generated/programs",
     "sharding/an_operation_gives_one_result_under_every_sharding",
     "sharding/moving_data_across_shards_gives_what_one_device_gives",
+    "compile_options/integer_arithmetic_wraps_alike_under_jit",
+}
+# These read or write memory that is not theirs, so they have no values or place of their own.
+MEMORY_ERRORS = {
+    "folded_narrow_bitcast",
+    "large_strided_window_overruns",
+    "packed_callback_garbled",
+    "packed_transpose_overruns",
+    "reshape_split_lower_rank",
+    "two_bit_collective_overruns",
 }
 
 
@@ -73,6 +83,6 @@ def test_no_built_in_entry_takes_a_generic_failure_unpinned():
         if any(map(clause.search, generic))
         and not (clause.values or clause.places)
         # These stand for many programs, each with wrong values of its own. docs/ledger.md states the limit.
-        and not (clause.intermittent and set(clause.laws) <= MANY_PROGRAMS)
+        and not (clause.intermittent and (set(clause.laws) <= MANY_PROGRAMS or clause.bug in MEMORY_ERRORS))
     }
     assert loose == set()

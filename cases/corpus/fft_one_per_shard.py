@@ -1,0 +1,27 @@
+# /// script
+# dependencies = ["jax", "numpy"]
+#
+# [tool.jaxconform]
+# area = "sharding"
+# source = "https://github.com/openxla/xla/pull/45402"
+# devices = 2
+# ///
+"""An FFT along a dimension with one element in each shard equals the unsharded one."""
+
+import os
+
+os.environ["XLA_FLAGS"] = os.environ.get("XLA_FLAGS", "") + " --xla_force_host_platform_device_count=2"
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax.sharding import Mesh, NamedSharding
+from jax.sharding import PartitionSpec as P
+
+mesh = Mesh(jax.devices()[:2], ("x",))
+sharding = NamedSharding(mesh, P(None, None, "x"))
+x = np.array([[[1, 2j]]], "complex64")
+
+got = jax.jit(jnp.fft.fft, in_shardings=sharding, out_shardings=sharding)(x)
+
+np.testing.assert_allclose(got, np.fft.fft(x), atol=1e-4, err_msg="wrong values")

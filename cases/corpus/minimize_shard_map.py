@@ -1,0 +1,31 @@
+# /// script
+# dependencies = ["jax", "numpy"]
+#
+# [tool.jaxconform]
+# area = "sharding"
+# devices = 2
+# api = ["jax.shard_map"]
+# ///
+"""minimize works under a checked shard_map, with a problem for each device."""
+
+import os
+
+os.environ["XLA_FLAGS"] = os.environ.get("XLA_FLAGS", "") + " --xla_force_host_platform_device_count=2"
+
+import jax
+import numpy as np
+from jax.scipy.optimize import minimize
+from jax.sharding import Mesh
+from jax.sharding import PartitionSpec as P
+
+mesh = Mesh(np.array(jax.devices()[:2]), ("a",))
+x = np.float32([1, 8])
+
+
+def body(x):
+    return minimize(lambda v: ((v - x) ** 2).sum(), 2 * x, method="BFGS").x
+
+
+got = jax.jit(jax.shard_map(body, mesh=mesh, in_specs=P("a"), out_specs=P("a")))(x)
+
+np.testing.assert_allclose(got, x, rtol=1e-3, err_msg="wrong values")
