@@ -104,6 +104,7 @@ BODIES = {
     "forwarding": lambda x: (x, None, 1.0),
     "constant": lambda x: x + np.arange(100, dtype="float32")[:, None],
     "pure_callback": lambda x: jax.pure_callback(np.sin, x, x),
+    "debug_callback": lambda x: jax.debug.callback(lambda x: None, x) or x,
 }
 
 

@@ -30,6 +30,7 @@ IN_ANY_WIDTH = {
     "branch": lambda x: lax.cond(x[0] > 0, lambda: x / 3, lambda: x),
     "gradient": lambda x: jax.grad(lambda y: (y**3 / 7).sum())(x),
     "linear_algebra": lambda x: jnp.linalg.cholesky(jnp.diag(x + 1)),
+    "solve": lambda x: jnp.linalg.solve(jnp.diag(x + 3), x),
     "draw": lambda x: jax.random.bits(jax.random.key(0, impl="rbg"), (3,)),
     "callback": lambda x: jax.pure_callback(np.positive, jnp.float32(0), jnp.float32(1)) + x,
 }

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import itertools
 
 import jax
 import numpy as np
@@ -172,6 +173,34 @@ def test_every_feature_can_be_lowered_under_the_other_value_of_an_option(feature
         turned = {name: not value for name, value in jax.config.values.items() if name in OPTIONS[group]}
         with configured(**turned):
             f.lower(x)
+
+
+@law(
+    invariant("This option chooses how a constant reaches its executable, not what it is"),
+    needs=[has.devices(2), has.option("jax_use_simplified_jaxpr_constants"), has.api("jax.new_ref")],
+    env={"JAX_USE_SIMPLIFIED_JAXPR_CONSTANTS": "1"},
+    slow=True,
+)
+def test_every_kind_of_constant_may_become_an_argument():
+    """With simplified constants, a function gives what it gives for the constant as an argument."""
+    table = np.arange(4096, dtype="float32").reshape(-1, 2)
+    constants = {
+        "numpy": table,
+        "transposed": table.T.copy().T,
+        "array": jax.device_put(table),
+        "sharded": jax.device_put(table, split("x")),
+        "scalar": table[1, 1],
+    }
+    routes = {
+        "jit": lambda f, x: jax.jit(f)(x),
+        "compiled": lambda f, x: jax.jit(f).lower(x).compile()(x),
+        "nested": lambda f, x: jax.jit(lambda x: jax.lax.cond(x > 0, jax.jit(f), f, x))(x),
+        "gradient": lambda f, x: jax.jit(jax.jacfwd(lambda y: y * f(x)))(x),
+    }
+
+    for name, route in subcases(itertools.product(constants, routes)):
+        got = routes[route](lambda x: x + constants[name], np.float32(1))  # noqa: B023
+        np.testing.assert_array_equal(got, np.asarray(constants[name]) + 1, "wrong values")
 
 
 # Only Shardy has Explicit axes.

@@ -1,5 +1,6 @@
 """What the stages say about a program, and what is settled at each stage."""
 
+import functools
 import inspect
 import re
 
@@ -218,3 +219,16 @@ def test_a_wrapped_function_keeps_its_name_and_signature(wrapper):
         assert wrapped.__name__ == "step", f"it is named {wrapped.__name__}"
     with subcase("signature"):
         assert inspect.signature(wrapped) == inspect.signature(step), f"it takes {inspect.signature(wrapped)}"
+
+
+@law(invariant("A stage of a function is a stage of that function, and not of one that it calls"), slow=True)
+def test_a_wrapper_of_a_jit_does_not_inherit_its_stages():
+    """A function made with `functools.wraps` has no stages, or has its own."""
+    inner = jax.jit(lambda x: x)
+    negated = functools.wraps(inner)(lambda x: -inner(x))
+
+    for stage in subcases(["lower", "trace"]):
+        if hasattr(negated, stage):
+            staged = getattr(negated, stage)(1.0)
+            got = (staged.lower() if stage == "trace" else staged).compile()(1.0)
+            assert got == -1, "it stages the inner function alone"

@@ -36,12 +36,20 @@ TRACING = {
     "scan": lambda x: jax.lax.map(lambda x: x + x, x),
     "linear_solve": lambda x: jax.lax.custom_linear_solve(lambda x: x / 2, x, lambda _, x: x + x),
     "solve": lambda x: jnp.linalg.solve(np.eye(2) / 2, x),
+    "custom_jvp": lambda x: jax.nn.relu(x) + x,
+    "custom_vjp": lambda x: jax.custom_gradient(lambda x: (x + x, lambda g: g + g))(x),
+    "checkpoint": lambda x: jax.checkpoint(lambda x: x + x)(x),
+    "cond": lambda x: jax.lax.cond(True, lambda: x + x, lambda: x),
+    "while_loop": lambda x: jax.lax.while_loop(lambda y: y.sum() < 4, lambda y: y + y, x),
+    "vmap": lambda x: jax.vmap(lambda x: x + x)(x),
+    "jvp": lambda x: jax.jvp(lambda x: x + x, [x], [x])[1],
 }
 
 
 @law(
     stated("https://docs.jax.dev/en/latest/_autosummary/jax.ensure_compile_time_eval.html"),
     callee=list(TRACING),
+    full=["callee"],
     slow=True,
 )
 def test_compile_time_evaluation_reaches_into_traced_functions(callee):
@@ -52,6 +60,26 @@ def test_compile_time_evaluation_reaches_into_traced_functions(callee):
     with jax.ensure_compile_time_eval():
         got = TRACING[callee](x)
     np.testing.assert_array_equal(got, 2 * x, "wrong values")
+
+
+@law(
+    stated("https://docs.jax.dev/en/latest/_autosummary/jax.ensure_compile_time_eval.html"),
+    callee=list(TRACING),
+    full=["callee"],
+    slow=True,
+)
+def test_compile_time_evaluation_gives_concrete_values_inside_a_jit(callee):
+    """While a jit is being traced too, such a call on constants gives an array, and no tracer."""
+    x, seen = np.float32([1, 2]), []
+
+    def f():
+        with jax.ensure_compile_time_eval():
+            seen.append(TRACING[callee](jnp.asarray(x)))
+
+    jax.make_jaxpr(f)()
+
+    assert not isinstance(seen[0], jax.core.Tracer), "the result is a tracer"
+    np.testing.assert_array_equal(seen[0], 2 * x, "wrong values")
 
 
 PROGRAMS = {

@@ -1,5 +1,7 @@
 """Deriving keys and bits under transformations."""
 
+import itertools
+
 import jax
 import numpy as np
 from jax import lax
@@ -81,6 +83,18 @@ def test_folding_in_axis_index_gives_each_member_its_own_key(nesting):
     f = lambda _: jax.random.fold_in(key, lax.axis_index(("j", "i")))
 
     assert_keys(NESTED_MAPPERS[nesting](f, 2, 3)(np.zeros((2, 3))), key.dtype, want)
+
+
+@law(invariant("keys that are derived differently must not collide"), impl=swept(key_impls()), slow=True)
+def test_each_path_of_folds_leads_to_a_key_of_its_own(impl):
+    """Folding in other numbers, or the same in another order or more often, gives another key."""
+    fold_in, keys = jax.jit(jax.random.fold_in), {(): make_keys([], impl)}
+    for path in [path for length in (1, 2, 3) for path in itertools.product(range(3), repeat=length)]:
+        keys[path] = fold_in(keys[path[:-1]], path[-1])
+
+    distinct = np.unique([words(key) for key in keys.values()], axis=0)
+
+    assert len(distinct) == len(keys), f"{len(keys)} paths lead to only {len(distinct)} keys"
 
 
 @law(invariant("an empty array has a shape like any other"), impl=swept(key_impls()))

@@ -9,6 +9,7 @@ from jaxconform.kit.arrays import assert_same, shuffled
 from jaxconform.kit.collectives import COLLECTIVES, MODELS, in_groups
 from jaxconform.kit.errors import error_of
 from jaxconform.kit.mappers import MAPPERS
+from jaxconform.kit.subcases import subcases
 
 X = np.float32([[1, 2], [5, 6]])
 
@@ -82,3 +83,36 @@ def test_pmap_maps_over_any_axes(in_axes, out_axes, route):
         g = g.lower(x, y).compile()
 
     assert_same(np.asarray(g(x, y)), want, "the result")
+
+
+# Each has the arguments of a call, and their axes. Every mapped dimension has the length 2.
+A, B = np.float32([[1, 2], [3, 4]]), np.float32([[5, 6], [8, 7]])
+TREES = {
+    "prefix": (((A, B), A), (1, None)),
+    "leaves": (((A, B), A), ((0, None), 1)),
+    "empty_first": ((None, (A, B)), (None, 0)),
+    "empty_last": (((A, B), {}), (1, None)),
+    "dictionary": (({"b": A, "a": B},), ({"a": 1, "b": 0},)),
+    "negative": ((A, B), (-1, -2)),
+    "one_for_all": ((A, [B, None]), 1),
+}
+
+
+@law(
+    invariant("pmap and vmap read their axes alike."),
+    tree=TREES,
+    needs=[has.devices(2)],
+    full=["tree"],
+    slow=True,
+)
+def test_pmap_and_vmap_map_a_pytree_alike(tree):
+    """For trees with any number of leaves, pmap gives what vmap gives. It may refuse a negative axis."""
+    arguments, in_axes = TREES[tree]
+    f = lambda *arguments: [leaf + 1 for leaf in jax.tree.leaves(arguments)]
+
+    for out_axes in subcases([0, 1, -1] if tree == "prefix" else [0]):
+        mapped = jax.pmap(f, in_axes=in_axes, out_axes=out_axes)
+        if (tree != "negative" and out_axes >= 0) or not error_of(mapped, *arguments):
+            got, want = mapped(*arguments), jax.vmap(f, in_axes, out_axes)(*arguments)
+            for y, z in zip(got, want, strict=True):
+                np.testing.assert_array_equal(y, z, "wrong values")

@@ -1,4 +1,4 @@
-"""Which axes a collective names: one of several, a tuple, one of size 1, or none."""
+"""Which axes a collective names: one of several, a tuple, one of size 1, none, or one that two maps bind."""
 
 import jax
 import numpy as np
@@ -6,7 +6,9 @@ import numpy as np
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import assert_same, shuffled
 from jaxconform.kit.collectives import CALLS, COLLECTIVES, MODELS, over_names
-from jaxconform.kit.mappers import MAPPERS, NESTED_MAPPERS, nested_devices
+from jaxconform.kit.errors import error_of
+from jaxconform.kit.mappers import MAPPERS, NESTED_MAPPERS, map_over, nested_devices
+from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.subcases import subcase, subcases
 
 DOCS = stated("https://docs.jax.dev/en/latest/jax.lax.html#parallel-operators")
@@ -155,3 +157,49 @@ def test_reductions_over_no_axis_change_nothing(collective, mapper):
     got = MAPPERS[mapper](lambda x: COLLECTIVES[collective](x, ()), len(x))(x)
 
     assert_same(got, x, "the result")
+
+
+@law(
+    invariant("no axes make a group of one member, for every collective as for the reductions"),
+    collective=["all_gather", "tiled_all_gather", "all_to_all", "ppermute", "tiled_psum_scatter"],
+    full=["collective"],
+)
+def test_moving_over_no_axis_is_moving_within_one_member(collective):
+    """Over an empty tuple of names, a collective acts as over an axis of size 1, or refuses in words."""
+    x, call = shuffled(1, 1, 2, 1), CALLS[collective](1)[-1]
+    f = jax.jit(lambda x: COLLECTIVES[collective](x, (), **call))
+
+    if not isinstance(error_of(f, x[0]), ValueError | NameError):
+        # With no axis to stack along, all_gather may add no dimension.
+        assert_same(np.ravel(f(x[0])), MODELS[collective](x, **call).ravel(), "the result")
+
+
+SHADOWING = {
+    "vmap": lambda f, n: jax.vmap(f, axis_name="i"),
+    "pmap": lambda f, n: jax.pmap(f, axis_name="i"),
+    "shard_map": lambda f, n: map_over(f, auto_mesh([n], "i")),
+}
+
+
+@law(
+    invariant("a name means the innermost map that binds it, as in any scope"),
+    outer=SHADOWING,
+    inner=SHADOWING,
+    valid=lambda outer, inner: "vmap" in (outer, inner),
+    needs=[has.devices(3)],
+    full=[("outer", "inner")],
+    slow=True,
+)
+def test_an_inner_map_shadows_the_axis_name_of_an_outer_one(outer, inner):
+    """Where nested maps have one axis name, a collective is over the inner map, or the nesting is refused."""
+    x = shuffled(2, 3, 2)
+    bodies = {
+        "psum": (lambda x: jax.lax.psum(x, "i"), np.broadcast_to(x.sum(1, x.dtype, keepdims=True), x.shape)),
+        "axis_index": (lambda x: x + jax.lax.axis_index("i"), x + np.arange(3, dtype=x.dtype)[:, None]),
+    }
+
+    for body in subcases(bodies):
+        f, want = bodies[body]
+        nested = SHADOWING[outer](SHADOWING[inner](f, 3), 2)
+        if not isinstance(error_of(nested, jax.device_put(x)), ValueError | NameError):
+            assert_same(nested(jax.device_put(x)), want, "the result")

@@ -4,12 +4,14 @@ import jax
 import numpy as np
 from jax.sharding import PartitionSpec as P
 
-from jaxconform import has, law, stated
+from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import assert_same, shuffled
 from jaxconform.kit.collectives import CALLS, COLLECTIVES, MODELS
 from jaxconform.kit.control import control
+from jaxconform.kit.errors import error_of
 from jaxconform.kit.mappers import partial_shard_map
 from jaxconform.kit.meshes import auto_mesh, set_mesh
+from jaxconform.kit.subcases import subcases
 
 BASIC = ["psum", "ppermute", "all_gather", "all_to_all", "psum_scatter"]
 
@@ -27,6 +29,28 @@ def test_collectives_hold_in_a_partly_manual_map(collective):
     f = lambda block: COLLECTIVES[collective](block[0], "i", **call)[None]
     got = jax.jit(partial_shard_map(f, auto_mesh([2, 2], "ij"), P("i"), P("i"), {"i"}))(x)
     assert_same(got, MODELS[collective](x, **call), call)
+
+
+@law(
+    invariant("an axis of size 1 is an axis like any other"),
+    shape=[(1, 2), (2, 1), (1, 1)],
+    needs=[has.devices(2)],
+    full=["shape"],
+    slow=True,
+)
+def test_a_partly_manual_map_may_have_an_axis_of_size_one(shape):
+    """Where either axis has a single member, psum holds, and so does axis_index if it is implemented."""
+    x, mesh = shuffled(shape[0], 2), auto_mesh(shape, "ij")
+    bodies = {
+        "psum": (lambda x: jax.lax.psum(x, "i"), MODELS["psum"](x)),
+        "axis_index": (lambda x: x + jax.lax.axis_index("i"), x + np.arange(len(x), dtype=x.dtype)[:, None]),
+    }
+
+    for body in subcases(bodies):
+        f, want = bodies[body]
+        mapped = jax.jit(partial_shard_map(f, mesh, P("i"), P("i"), {"i"}))
+        if "PartitionId instruction is not supported" not in str(error_of(mapped, x)):
+            assert_same(mapped(x), want, "the result")
 
 
 @law(

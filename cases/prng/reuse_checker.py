@@ -7,7 +7,9 @@ from jax import lax
 
 from jaxconform import has, invariant, law, stated
 from jaxconform.kit.control import control
+from jaxconform.kit.errors import error_of
 from jaxconform.kit.keys import make_keys
+from jaxconform.kit.subcases import subcases
 
 # Each hands on the keys of a vector of two, none of them twice, as a list of vectors.
 HANDOVERS = {
@@ -44,6 +46,35 @@ def test_moving_a_key_is_no_use_of_it(handover):
         trace()
     with jax.debug_key_reuse(True):
         trace()
+
+
+# Each looks at a key, and draws nothing from it.
+GLANCES = {
+    "key_data": jax.random.key_data,
+    "clone": jax.random.clone,
+    "fold_in": lambda key: jax.random.fold_in(key, 1),
+    "debug_callback": lambda key: jax.debug.callback(lambda key: None, key),
+    "debug_print": lambda key: jax.debug.print("{}", key),
+    "equality": lambda key: key == key,
+}
+
+
+@law(
+    invariant("vmap(f) is f applied to each slice, so it reuses a key only if f does."),
+    glance=GLANCES,
+    config={"jax_debug_key_reuse": True},
+    full=["glance"],
+)
+def test_vmap_adds_no_use_of_a_key(glance):
+    """What the checker lets a function do with a key before and after its draw, it lets it do under vmap."""
+    orders = {
+        "before": lambda key: (GLANCES[glance](key), jax.random.bits(key))[1],
+        "after": lambda key: (jax.random.bits(key), GLANCES[glance](key))[0],
+    }
+
+    for order in subcases(orders):
+        if not error_of(jax.jit(orders[order]).trace, make_keys([])):
+            jax.jit(jax.vmap(orders[order])).trace(make_keys([3]))
 
 
 @law(

@@ -132,6 +132,20 @@ DERIVED = {
     "zeros_like": jnp.zeros_like,
     "identity": lambda x: jax.jit(lambda x: x)(x),
     "compiled": lambda x: jax.jit(lambda x: x * 1).lower(x).compile()(x),
+    "empty_slice": lambda x: x[:0],
+    "mask": lambda x: x[x == x],
+    "empty_mask": lambda x: x[x != x],
+    "empty_lookup": lambda x: x[np.zeros(0, "int32")],
+    "empty_update": lambda x: x.at[:0].set(1),
+    "no_repeats": lambda x: jnp.repeat(x, 0),
+    "no_tiles": lambda x: jnp.tile(x, 0),
+    "empty_sum": lambda x: x[:0].sum(),
+    "empty_product": lambda x: x[:0].T @ x[:0],
+    "imaginary_part": lambda x: x.imag,
+    "zeroth_power": lambda x: x**0,
+    "nonzero": lambda x: jnp.nonzero(x != x)[0],
+    "unique": jnp.unique,
+    "gradient": lambda x: jax.grad(lambda x: (x * x).sum())(x.astype("float32")),
 }
 
 

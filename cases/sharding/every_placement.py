@@ -10,11 +10,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
+from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law
 from jaxconform.kit.compiler_options import compile_quickly
 from jaxconform.kit.meshes import auto_mesh
 from jaxconform.kit.shardings import on
+from jaxconform.kit.subcases import subcases
 
 
 def indices(y, size):
@@ -75,6 +77,10 @@ SHAPES = [(4, 8, 4), (3, 5, 6), (2, 2, 3), (1, 7, 2)]
 COUNT = 12
 
 
+def numbers(shape, step):
+    return (np.arange(math.prod(shape), dtype="float32") * step % 13 - 6).reshape(shape)
+
+
 def placed(x, mesh, seed):
     """Deals most axes of the mesh to the dimensions of `x`, in any order."""
     dice, dims = random.Random(seed), [[] for _ in x.shape]
@@ -99,7 +105,7 @@ def test_an_operation_gives_one_result_under_every_sharding(operation, mesh, sha
     """However its operands and its result are split, an operation gives what it gives on one device."""
     f, seeds = OPERATIONS[operation], [f"{operation}{mesh}{shape}{k}" for k in range(COUNT)]
     mesh = auto_mesh(mesh, "abc"[: len(mesh)])
-    x, y = ((np.arange(math.prod(shape), dtype="float32") * k % 13 - 6).reshape(shape) for k in (5, 7))
+    x, y = (numbers(shape, step) for step in (5, 7))
 
     def instances(x, y):
         return [placed(f(placed(x, mesh, s + "x"), placed(y, mesh, s + "y")), mesh, s) for s in seeds]
@@ -108,4 +114,121 @@ def test_an_operation_gives_one_result_under_every_sharding(operation, mesh, sha
     got, want = compile_quickly(lowered)(x, y), jax.jit(f)(x, y)
 
     wrong = [k for k in range(COUNT) if not np.array_equal(got[k], want)]
+    np.testing.assert_equal(wrong, [], err_msg=f"wrong values in the instances {wrong}")
+
+
+# These leave no doubt what becomes of NaN and of infinities.
+WITH_SPECIAL_VALUES = [
+    *["reshard", "concatenate", "reverse", "pad", "triangle", "sum", "max", "argmax", "cumsum", "sort"],
+    *["top_k", "matmul", "two_contractions", "lookup", "take_along_axis", "scatter_add", "scatter_max"],
+    *["read_a_row", "write_a_row"],
+]
+
+
+@law(
+    invariant("Shardings say where values lie, and never what they are."),
+    operation=WITH_SPECIAL_VALUES,
+    shape=SHAPES,
+    needs=[has.devices(8)],
+    config={"jax_default_matmul_precision": "highest"},
+    full=["operation"],
+    slow=True,
+    env={"JAX_NUMPY_RANK_PROMOTION": None},
+)
+def test_nan_and_infinities_stay_in_their_place_under_every_sharding(operation, shape):
+    """A sharded operation neither loses nor spreads them, as padding or a mask that multiplies would."""
+    f, seeds = OPERATIONS[operation], [f"{operation}{shape}{k}" for k in range(COUNT // 2)]
+    mesh = auto_mesh([4, 2], "ab")
+    x, y = (numbers(shape, step) for step in (5, 7))
+    special = {"nan": np.nan, "infinity": np.inf, "negative_infinity": -np.inf}
+
+    def instances(x, y):
+        return [placed(f(placed(x, mesh, s + "x"), placed(y, mesh, s + "y")), mesh, s) for s in seeds]
+
+    compiled = compile_quickly(jax.jit(instances, out_shardings=on(mesh)).lower(x, y))
+
+    for name in subcases(special):
+        spoiled = np.where(abs(x) > 4, np.float32(special[name]), x)
+        got, want = compiled(spoiled, y), jax.jit(f)(spoiled, y)
+        wrong = [k for k in range(len(seeds)) if not np.array_equal(got[k], want, equal_nan=True)]
+        np.testing.assert_equal(wrong, [], err_msg=f"wrong values in the instances {wrong}")
+
+
+def heavy_diagonal(x):
+    return jnp.tril(x[..., : x.shape[1]]) + 50 * jnp.eye(x.shape[1], dtype=x.dtype)[None]
+
+
+# The partitioner has a special way for most of these. Some of them round.
+WITH_HANDLERS = OPERATIONS | {
+    "fft": lambda x, y: jnp.fft.fft(lax.complex(x, y)),
+    "inverse_fft_of_two": lambda x, y: jnp.fft.ifft2(lax.complex(x, y)),
+    "real_fft": lambda x, y: jnp.fft.rfft(x)[..., 1:],
+    "triangular_solve": lambda x, y: lax.linalg.triangular_solve(heavy_diagonal(x), y, left_side=True),
+    "roll": lambda x, y: jnp.roll(x, [1, -3, 5], [0, 1, 2]),
+    "window": lambda x, y: lax.reduce_window(x, -np.inf, lax.max, (2, 3, 4), (1, 1, 1), "SAME"),
+    "argsort": lambda x, y: jnp.argsort(x[0].ravel()).reshape(x.shape[1:]),
+    "top_k_indices": lambda x, y: lax.top_k(x, 2)[1],
+    "update_region": lambda x, y: x.at[1:, 2:5, 3:-2].set(y[1:, 1:4, 5:]),
+}
+
+
+def along(x, mesh, dim, axes):
+    """A result of a lower rank is split along its last dimension."""
+    return lax.with_sharding_constraint(x, on(mesh, *[None] * min(dim, x.ndim - 1), axes))
+
+
+@law(
+    invariant("Shardings say where values lie, and never what they are."),
+    operation=WITH_HANDLERS,
+    needs=[has.devices(4)],
+    config={"jax_default_matmul_precision": "highest"},
+    full=["operation"],
+    slow=True,
+    env={"JAX_NUMPY_RANK_PROMOTION": None},
+)
+def test_an_operation_holds_along_a_dimension_that_all_devices_split(operation):
+    """Its result is the same where a shard's position is not its device's, or only one side is split."""
+    f, mesh = WITH_HANDLERS[operation], auto_mesh([2, 2], "ab")
+    x, y = (numbers((4, 8, 16), step) for step in (5, 7))
+    sides = {"both": [("b", "a")] * 2, "reordered": [("b", "a"), ("a", "b")], "result": [None, ("b", "a")]}
+
+    for side in subcases(sides):
+        before, after = sides[side]
+
+        def instances(x, y, before=before, after=after):
+            operands = [[along(z, mesh, dim, before) for z in (x, y)] for dim in range(3)]
+            return [along(f(*operands[dim]), mesh, dim, after) for dim in range(3)]
+
+        lowered = jax.jit(instances, out_shardings=on(mesh)).lower(x, y)
+        got, want = compile_quickly(lowered)(x, y), jax.jit(f)(x, y)
+        wrong = [dim for dim in range(3) if not np.allclose(got[dim], want, 0, 1e-3)]
+        np.testing.assert_equal(wrong, [], err_msg=f"wrong values along the dimensions {wrong}")
+
+
+@law(
+    invariant("A partly manual map applies its function to each block, however the rest is split."),
+    operation=WITH_HANDLERS,
+    needs=[has.devices(8), has.api("jax.set_mesh")],
+    config={"jax_default_matmul_precision": "highest"},
+    full=["operation"],
+    slow=True,
+    env={"JAX_NUMPY_RANK_PROMOTION": None},
+)
+def test_an_operation_holds_in_a_partly_manual_map(operation):
+    """Within each block, it may be split along any dimension by the axes that are still automatic."""
+    f, mesh = WITH_HANDLERS[operation], auto_mesh([2, 2, 2], "amb")
+    x, y = (numbers((2, 4, 8, 16), step) for step in (5, 7))
+    y[1, 0, 0, 0] = y[0, 0, 0, 0]  # Blocks that take different branches wait for each other until a timeout.
+    specs = [("a", None, "b"), (None, ("b", "a")), (None, None, "a"), (None, None, ("a", "b"))]
+
+    def instances(x, y):
+        split = lambda block, spec: lax.with_sharding_constraint(block[0], P(*spec))
+        return [f(split(x, spec), split(y, spec))[None] for spec in specs]
+
+    mapped = jax.shard_map(instances, in_specs=P("m"), out_specs=P("m"), axis_names={"m"}, check_vma=False)
+    with jax.set_mesh(mesh):
+        got = compile_quickly(jax.jit(mapped).lower(x, y))(x, y)
+
+    want = [jax.jit(f)(*blocks) for blocks in zip(x, y)]
+    wrong = [k for k in range(len(specs)) if not np.allclose(got[k], want, 0, 1e-3)]
     np.testing.assert_equal(wrong, [], err_msg=f"wrong values in the instances {wrong}")

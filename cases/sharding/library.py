@@ -65,3 +65,19 @@ def test_library_functions_can_be_vmapped_over_an_explicit_axis(function):
             with subcase("gradient"):
                 (got,) = jax.jit(gradient(f)).trace(x).jaxpr.out_avals
                 assert got.sharding.spec == P("x", None, None), f"the gradient is {got}"
+
+
+@law(
+    invariant("Auto axes are no part of a type, so they refuse no program"),
+    function=LIBRARY,
+    needs=[has.devices(2), has.api("jax.sharding.AxisType")],
+    full=["function"],
+    slow=True,
+)
+def test_library_functions_have_a_gradient_for_each_member_on_an_auto_mesh(function):
+    """vmap of a gradient can be traced for arrays on an Auto mesh if it can for arrays on no mesh."""
+    per_member = jax.jit(jax.vmap(gradient(jax.jit(LIBRARY[function]))))
+    shaped = lambda sharding: [jax.ShapeDtypeStruct((6, 4, 4), "float32", sharding=sharding)]
+
+    if error := error_of(per_member.trace, *shaped(on(auto_mesh([2], "x")))):
+        assert error_of(per_member.trace, *shaped(None)), f"only on the mesh, it raises {error!r}"

@@ -9,11 +9,12 @@ from jax.experimental import io_callback
 from jax.experimental.custom_partitioning import custom_partitioning
 from jax.sharding import PartitionSpec as P
 
-from jaxconform import has, law, stated
+from jaxconform import has, invariant, law, stated
 from jaxconform.kit.arrays import shuffled
 from jaxconform.kit.mappers import partial_shard_map, shard_map
-from jaxconform.kit.meshes import auto_mesh
+from jaxconform.kit.meshes import auto_mesh, typed_mesh
 from jaxconform.kit.shardings import on
+from jaxconform.kit.subcases import subcases
 
 SHARDY = "jax_use_shardy_partitioner"
 # Releases from before axis types had only a part of Shardy.
@@ -92,6 +93,84 @@ def test_a_custom_partitioning_gets_the_blocks_that_it_asks_for(spec, partitione
     got = jax.jit(partitioned_by_rows(mesh))(jax.device_put(x, on(mesh, *spec)))
 
     np.testing.assert_array_equal(got, np.cumsum(x, 1))
+
+
+EFFECTS = {
+    "debug": lambda f, x: jax.debug.callback(f, x),
+    "io": lambda f, x: io_callback(f, None, x),
+    "ordered_io": lambda f, x: io_callback(f, None, x, ordered=True),
+}
+
+
+@law(
+    invariant("A map runs its body once for each device, however few its devices, operands or results."),
+    effect=EFFECTS,
+    devices=[1, 2],
+    partitioner=["default", "other"],
+    needs=BOTH_PARTITIONERS,
+    config=partitioner_config,
+    full=[("effect", "devices", "partitioner")],
+    slow=True,
+)
+def test_a_map_has_its_effects_with_no_operand_or_result(effect, devices, partitioner):
+    """Each device calls back with its own index, whether or not anything goes into the map or comes out."""
+    mesh = auto_mesh([devices], "x")
+
+    for operands, results in subcases([(1, 1), (1, 0), (0, 0)]):
+        seen = []
+
+        def body(*blocks, seen=seen, results=results):
+            EFFECTS[effect](lambda i: seen.append(int(i)), jax.lax.axis_index("x"))
+            return blocks[:results]
+
+        mapped = shard_map(body, mesh, P("x"), P("x"), check=False)
+        f = jax.jit(lambda x: (-x, mapped(*[x] * operands)))  # noqa: B023
+        jax.block_until_ready(f(jax.device_put(np.ones(2), on(mesh, "x"))))
+        jax.effects_barrier()
+        assert sorted(seen) == list(range(devices)), f"the calls came from {seen}"
+
+
+@law(
+    invariant("A rule gets the mesh of its program, of which the names, the order and the types are parts."),
+    kind=["Auto", "Explicit"],
+    needs=[has.devices(4), has.api("jax.set_mesh")],
+    full=["kind"],
+    slow=True,
+)
+def test_a_custom_partitioning_is_given_the_mesh_of_its_caller(kind):
+    """The mesh that a partitioning rule is given equals the one that its argument lies on."""
+    mesh, seen = typed_mesh([2, 2], "xy", [kind, kind], shift=1), []
+    f = custom_partitioning(row_sums)
+
+    def partition(given, arguments, result):
+        seen.append(given)
+        return given, row_sums, result.sharding, (arguments[0].sharding,)
+
+    f.def_partition(partition=partition, sharding_rule="i j -> i j")
+    jax.jit(f).lower(jax.device_put(shuffled(4, 4), on(mesh, "x"))).compile()
+
+    assert seen and set(seen) == {mesh}, f"it is given {seen}"
+
+
+@law(
+    invariant("A callback does not mind how many meshes the rest of its program has."),
+    callback=CALLBACKS,
+    needs=[has.devices(4)],
+    full=["callback"],
+    slow=True,
+)
+def test_a_callback_works_in_a_program_with_two_meshes(callback):
+    """A callback gets the whole array, when that has come from one mesh to another of the same devices."""
+    x, seen = shuffled(4, 4), []
+
+    def f(x):
+        x = jax.lax.with_sharding_constraint(x, on(auto_mesh([4], "z"), "z"))
+        return CALLBACKS[callback](lambda x: seen.append(np.asarray(x)) or seen[-1], x, x)
+
+    got = jax.jit(f)(jax.device_put(x, on(auto_mesh([2, 2], "xy"), "y", "x")))
+    jax.effects_barrier()
+
+    np.testing.assert_array_equal([got, *seen], [x, x], "wrong values")
 
 
 @law(

@@ -8,17 +8,11 @@ from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law
 from jaxconform.kit.arrays import shuffled
-from jaxconform.kit.errors import error_of
+from jaxconform.kit.errors import error_of, is_refusal
 from jaxconform.kit.meshes import explicit_mesh, set_mesh
 
 SAME_VALUE = invariant("A type says how a value is stored, and does not change what the value is")
 NEEDS = [has.devices(4), has.api("jax.lax.pcast")]
-
-
-def refused(f, *args):
-    """Whether JAX declines to trace `f`. An assertion or a slip of its own is no refusal."""
-    error = error_of(f.trace, *args)
-    return isinstance(error, (TypeError, ValueError, NotImplementedError)) or "ShardingType" in repr(error)
 
 
 def total(y):
@@ -69,7 +63,7 @@ def test_an_operation_on_partial_sums_is_right_or_refused(operation):
 
     with set_mesh(explicit_mesh([2], "x")):
         a, b = jax.device_put((x, signs), P("x"))
-        if operation == "identity" or not refused(f, a, b):
+        if operation == "identity" or not is_refusal(error_of(f.trace, a, b)):
             np.testing.assert_array_equal(f(a, b), ON_A_MATRIX[operation](np, x.T @ signs))
 
 
@@ -150,7 +144,7 @@ def test_the_gradient_of_a_reduced_weight_adds_up_to_the_true_one(operation, pro
 
     with set_mesh(explicit_mesh([2, 2], "xy")):
         placed = jax.device_put((w, x), (P(reduced={"x"}), P("x")))
-        if operation == "identity" or not refused(f, *placed):
+        if operation == "identity" or not is_refusal(error_of(f.trace, *placed)):
             np.testing.assert_array_equal(total(f(*placed)).ravel(), want)
 
 

@@ -6,9 +6,11 @@ import warnings
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law, stated
+from jaxconform.kit.control import control
 from jaxconform.kit.errors import error_of
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
 from jaxconform.kit.shardings import on
@@ -36,9 +38,10 @@ def usage(module, name):
     count = sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
     count = getattr(function, "nin", count)
 
-    def f(x):
+    def f(x, last=None):
         with warnings.catch_warnings(action="ignore"):
-            return [y for y in jax.tree.leaves(function(*[x] * count)) if isinstance(y, jax.core.Tracer)]
+            results = function(*[x] * (count - 1), x if last is None else last)
+        return [y for y in jax.tree.leaves(results) if isinstance(y, jax.core.Tracer)]
 
     for shape, dtype in OPERANDS if count else []:
         x = jax.ShapeDtypeStruct(shape, dtype)
@@ -48,7 +51,7 @@ def usage(module, name):
 
 
 def gradient(f):
-    return jax.grad(lambda x: sum(jnp.sum(y.real, dtype="float32") for y in f(x)))
+    return jax.grad(lambda x: sum((jnp.sum(y.real, dtype="float32") for y in f(x)), 0.0))
 
 
 def is_sound(mapped, plain, x):
@@ -70,6 +73,8 @@ def is_sound(mapped, plain, x):
 def test_public_functions_and_their_gradients_take_a_block(module, part):
     """A function that JAX can trace, or differentiate, it can trace on each block of a checked shard_map."""
     mesh = auto_mesh([2], ["data"])
+    with control("functions can be listed and called"):
+        assert "sin" in names_in("lax", "q_to_z") and usage("lax", "sin")[0], "not even sin can"
 
     for name in subcases(names_in(module, part)):
         f, x = usage(module, name)
@@ -79,6 +84,32 @@ def test_public_functions_and_their_gradients_take_a_block(module, part):
             batch = jax.ShapeDtypeStruct((2, *x.shape), x.dtype)
             if not is_sound(gradient(mapped), gradient(on_block), batch):
                 jax.eval_shape(mapped, batch)
+
+
+@law(
+    stated("https://docs.jax.dev/en/latest/notebooks/shard_map.html"),
+    module=MODULES,
+    part=PARTS,
+    needs=[has.devices(2), has.api("jax.shard_map")],
+    full=[("module", "part")],
+    slow=True,
+)
+def test_no_public_function_of_a_block_passes_for_replicated(module, part):
+    """Where only its last operand varies, a result is typed as varying, or is the same on each device."""
+    with control("functions can be listed and called"):
+        assert "sin" in names_in("lax", "q_to_z") and usage("lax", "sin")[0], "not even sin can"
+
+    for name in subcases(names_in(module, part)):
+        f, x = usage(module, name)
+        if f:
+            shared = lambda w, b, f=f: [y for y in f(w, b[0]) if "data" not in str(jax.typeof(y))]
+            specs = dict(mesh=auto_mesh([2], ["data"]), in_specs=(P(), P("data")), out_specs=P())
+            mapped = jax.jit(jax.shard_map(shared, **specs))
+            blocks = np.stack([np.full(x.shape, k, x.dtype) for k in (1, 2)])
+            if not error_of(mapped.trace, blocks[0], blocks) and mapped.eval_shape(blocks[0], blocks):
+                for y in mapped(blocks[0], blocks):
+                    first, second = (shard.data.tobytes() for shard in y.addressable_shards)
+                    assert first == second, "the result passes for replicated, and its copies differ"
 
 
 @law(
@@ -92,6 +123,8 @@ def test_public_functions_and_their_gradients_take_a_block(module, part):
 def test_public_functions_and_their_gradients_take_an_explicit_batch(module, part):
     """A function that JAX can vmap, or differentiate, it can vmap over an Explicit axis."""
     mesh = explicit_mesh([2], ["data"])
+    with control("functions can be listed and called"):
+        assert "sin" in names_in("lax", "q_to_z") and usage("lax", "sin")[0], "not even sin can"
 
     for name in subcases(names_in(module, part)):
         f, x = usage(module, name)
@@ -100,3 +133,27 @@ def test_public_functions_and_their_gradients_take_an_explicit_batch(module, par
             with set_mesh(mesh):
                 if not is_sound(gradient(jax.vmap(f)), gradient(jax.vmap(f)), batch):
                     is_sound(jax.vmap(f), jax.vmap(f), batch)
+
+
+@law(
+    invariant("jit changes when a function is compiled, not what it accepts"),
+    part=PARTS,
+    needs=[has.devices(2), has.api("jax.set_mesh")],
+    config={"jax_disable_most_optimizations": True},
+    full=["part"],
+    slow=True,
+)
+def test_primitives_have_an_eager_gradient_on_an_explicit_axis(part):
+    """A function of `lax` whose gradient can be traced on split rows has that gradient outside jit too."""
+    mesh = explicit_mesh([2], ["data"])
+    with control("functions can be listed and called"):
+        assert "sin" in names_in("lax", "q_to_z") and usage("lax", "sin")[0], "not even sin can"
+
+    for name in subcases(names_in("lax", part)):
+        f, x = usage("lax", name)
+        if f and x.dtype == "float32":
+            x = jax.device_put(np.full(x.shape, 0.5, "float32"), on(mesh, "data"))
+            with set_mesh(mesh):
+                if not error_of(jax.eval_shape, gradient(f), x):
+                    got = gradient(f)(x)
+                    assert got.sharding.is_equivalent_to(x.sharding, x.ndim), f"it has {got.sharding}"

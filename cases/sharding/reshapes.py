@@ -12,7 +12,7 @@ from jaxconform import has, law, stated
 from jaxconform.kit.errors import error_of
 from jaxconform.kit.meshes import explicit_mesh, set_mesh
 from jaxconform.kit.shardings import on
-from jaxconform.kit.subcases import subcase
+from jaxconform.kit.subcases import subcase, subcases
 
 GUIDE = stated("https://docs.jax.dev/en/latest/parallel.html")
 NEEDS = [has.devices(2), has.api("jax.sharding.AxisType")]
@@ -38,6 +38,17 @@ def shape_and_spec(parts, side, split):
 def reshaped_type(shape, spec, new_shape, mesh):
     x = jax.ShapeDtypeStruct(shape, "float32", sharding=on(mesh, *spec))
     return jax.make_jaxpr(lambda x: lax.reshape(x, new_shape))(x).out_avals[0]
+
+
+@law(GUIDE, change=CHANGES, needs=[*NEEDS, has.api("jax.set_mesh")], full=["change"])
+def test_a_reshape_keeps_an_axis_of_size_one_on_a_dimension_that_it_leaves_alone(change):
+    """A mesh axis of size 1 stays on its dimension, of any size, while a later one is split or merged."""
+    mesh, (old, new) = explicit_mesh([1, 2], "ux"), CHANGES[change][1]
+
+    for size in subcases([4, 1]):
+        with set_mesh(mesh):
+            got = reshaped_type((size, *old), ("u", "x"), (size, *new), mesh)
+        assert tuple(got.sharding.spec)[:2] == ("u", "x"), f"the result is {got}"
 
 
 @law(GUIDE, change=CHANGES, ones=ONES, needs=NEEDS, full=[("change", "ones")])

@@ -52,6 +52,10 @@ ON_ROWS = {
     "unused": lambda x, w: jax.jit(lambda x, w: x)(x, w),
     "product": scaled,
     "scan": lambda x, w: lax.scan(lambda y, _: (scaled(y, w), ()), x, length=2)[0],
+    "conv": lambda x, w: lax.conv(x[:, None], w[None, None, :2], [1], "VALID")[:, 0],
+    "lookup": lambda x, w: x * w.at[x.astype("int32")].get(out_sharding=P("x")),
+    "determinant": lambda x, w: jnp.linalg.slogdet((x * w).reshape(-1, 2, 2))[1][:, None] + x,
+    "solve": lambda x, w: jnp.linalg.solve(x.reshape(-1, 2, 2), (x * w).reshape(-1, 2, 2)).reshape(x.shape),
     "used_twice": lambda x, w: (lambda y: jnp.sin(y) + y.sum())(scaled(x, w)),
 }
 # The operations that take each kind of operand. A reduced one must be broadcast by name, or be a factor.
@@ -87,6 +91,7 @@ def assert_cotangent(got, operand):
         has.api("jax.lax.pcast").when(operand=["reduced"]),
         # While Explicit axes were experimental, gathers and scatters said that they had no rule for them.
         has.api("jax.set_mesh").when(operation=["take", "sort", "set_columns", "add_to_columns", "view"]),
+        has.api("jax.set_mesh").when(operation=["conv", "lookup", "determinant", "solve"]),
     ],
     valid=lambda operation, operand: operation in TAKERS[operand],
     full=[("operation", "operand")],

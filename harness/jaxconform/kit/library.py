@@ -92,6 +92,7 @@ LIBRARY: dict[str, Callable[[Any], Any]] = {
     "attention": lambda x: jax.nn.dot_product_attention(*3 * [x.reshape(1, 4, 2, 2)], is_causal=True),
     "max_pool": lambda x: lax.reduce_window(x, -np.inf, lax.max, (2, 2), (2, 2), "SAME"),
     "conv": lambda x: lax.conv(x[None, None], jnp.ones((2, 1, 2, 2), x.dtype), (1, 1), "SAME"),
+    "conv_with_itself": lambda x: lax.conv(x[None, None], x[None, None, :2, :2], (1, 1), "SAME"),
     "resize": lambda x: jax.image.resize(x, (6, 3), "linear"),
     # Linear algebra.
     "norm": lambda x: jnp.linalg.norm(x, axis=1),
