@@ -11,6 +11,7 @@ from jax import export, lax
 
 from jaxconform import has, law, stated
 from jaxconform.kit.control import control
+from jaxconform.kit.derivatives import with_jvp_rule
 from jaxconform.kit.subcases import subcases
 
 OPERATORS = {
@@ -90,17 +91,11 @@ def test_what_is_decided_of_a_symbolic_size_holds_for_every_size(top, constraint
         assert not wrong, f"wrong bounds for {len(wrong)} expressions, such as {wrong[0]}"
 
 
-def with_a_rule(f):
-    g = jax.custom_jvp(f)
-    g.defjvp(lambda primals, tangents: jax.jvp(f, primals, tangents))
-    return g
-
-
 # Each takes a function of a vector, and gives one that computes the same in a program within the program.
 ENCLOSURES = {
     "jit": lambda f: jax.jit(f),
     "checkpoint": lambda f: jax.checkpoint(f),
-    "custom_jvp": with_a_rule,
+    "custom_jvp": with_jvp_rule,
     "cond": lambda f: lambda x: lax.cond(x[0] > 0, f, lambda x: x, x),
     "while": lambda f: lambda x: lax.while_loop(lambda s: s[0] < 1, lambda s: (1, f(s[1])), (0, x))[1],
     "scan": lambda f: lambda x: lax.map(f, x[None])[0],

@@ -6,6 +6,7 @@ import numpy as np
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law
+from jaxconform.kit.derivatives import with_jvp_rule
 from jaxconform.kit.mappers import shard_map
 from jaxconform.kit.meshes import auto_mesh, explicit_mesh, set_mesh
 from jaxconform.kit.shardings import on
@@ -57,12 +58,6 @@ def test_a_map_may_close_over_what_is_being_transformed(use, mesh):
         else:
             assert got.shape == want.shape, f"the result has the shape {got.shape}, not {want.shape}"
             np.testing.assert_array_equal(got, want, "wrong values")
-
-
-def with_jvp_rule(f):
-    g = jax.custom_jvp(f)
-    g.defjvp(lambda primals, tangents: jax.jvp(f, primals, tangents))
-    return g
 
 
 TAKING_KEYWORDS = {

@@ -7,15 +7,10 @@ from jax import lax
 from jax.sharding import PartitionSpec as P
 
 from jaxconform import has, invariant, law
+from jaxconform.kit.derivatives import with_jvp_rule
 from jaxconform.kit.meshes import explicit_mesh, set_mesh, typed_mesh
 from jaxconform.kit.shardings import on
 from jaxconform.kit.subcases import subcase
-
-
-def with_jvp_rule(f):
-    g = jax.custom_jvp(f)
-    g.defjvp(lambda primals, tangents: jax.jvp(f, primals, tangents))
-    return g
 
 
 def with_vjp_rule(f):

@@ -50,6 +50,11 @@ def usage(module, name):
     return None, None
 
 
+def assert_functions_are_found():
+    with control("functions can be listed and called"):
+        assert "sin" in names_in("lax", "q_to_z") and usage("lax", "sin")[0], "not even sin can"
+
+
 def gradient(f):
     return jax.grad(lambda x: sum((jnp.sum(y.real, dtype="float32") for y in f(x)), 0.0))
 
@@ -73,8 +78,7 @@ def is_sound(mapped, plain, x):
 def test_public_functions_and_their_gradients_take_a_block(module, part):
     """A function that JAX can trace, or differentiate, it can trace on each block of a checked shard_map."""
     mesh = auto_mesh([2], ["data"])
-    with control("functions can be listed and called"):
-        assert "sin" in names_in("lax", "q_to_z") and usage("lax", "sin")[0], "not even sin can"
+    assert_functions_are_found()
 
     for name in subcases(names_in(module, part)):
         f, x = usage(module, name)
@@ -96,8 +100,7 @@ def test_public_functions_and_their_gradients_take_a_block(module, part):
 )
 def test_no_public_function_of_a_block_passes_for_replicated(module, part):
     """Where only its last operand varies, a result is typed as varying, or is the same on each device."""
-    with control("functions can be listed and called"):
-        assert "sin" in names_in("lax", "q_to_z") and usage("lax", "sin")[0], "not even sin can"
+    assert_functions_are_found()
 
     for name in subcases(names_in(module, part)):
         f, x = usage(module, name)
@@ -123,8 +126,7 @@ def test_no_public_function_of_a_block_passes_for_replicated(module, part):
 def test_public_functions_and_their_gradients_take_an_explicit_batch(module, part):
     """A function that JAX can vmap, or differentiate, it can vmap over an Explicit axis."""
     mesh = explicit_mesh([2], ["data"])
-    with control("functions can be listed and called"):
-        assert "sin" in names_in("lax", "q_to_z") and usage("lax", "sin")[0], "not even sin can"
+    assert_functions_are_found()
 
     for name in subcases(names_in(module, part)):
         f, x = usage(module, name)
@@ -146,8 +148,7 @@ def test_public_functions_and_their_gradients_take_an_explicit_batch(module, par
 def test_primitives_have_an_eager_gradient_on_an_explicit_axis(part):
     """A function of `lax` whose gradient can be traced on split rows has that gradient outside jit too."""
     mesh = explicit_mesh([2], ["data"])
-    with control("functions can be listed and called"):
-        assert "sin" in names_in("lax", "q_to_z") and usage("lax", "sin")[0], "not even sin can"
+    assert_functions_are_found()
 
     for name in subcases(names_in("lax", part)):
         f, x = usage("lax", name)
