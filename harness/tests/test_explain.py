@@ -59,6 +59,12 @@ def test_a_distinctive_message_is_found_however_it_was_logged(log):
         "jax.errors.KeyReuseError: In random_bits, argument 0 is already consumed.",
         "jax.errors.UnexpectedTracerError: Encountered an unexpected tracer.",
         "Segmentation fault (core dumped)",
+        "TypeError: 'NoneType' object is not iterable",
+        "TypeError: unhashable type: 'list'",
+        "TypeError: add does not accept dtype bool at position 0.",
+        "OverflowError: Python integer 300 out of bounds for int8",
+        "RecursionError: maximum recursion depth exceeded",
+        "TypeError: select cases must have the same shapes, got [(), (2,)].",
     ],
 )
 @pytest.mark.parametrize("release", ["0.4.38", "0.8.3", "0.12.1"])
