@@ -8,7 +8,10 @@ import re
 BACKWARD = "backward_"
 """Starts FUNCTION in a backward pass. The forward pass was accepted, and no user can edit its transpose."""
 _FORWARD = rf".*\[in (?!{BACKWARD})\w+\]$"
-GPU_LACKS = r"^\w+RuntimeError: UNIMPLEMENTED:\s+Can't lower one or more integer convolutions"
+GPU_LACKS = (
+    r"^\w+RuntimeError: (UNIMPLEMENTED:\s+Can't lower one or more integer convolutions"
+    r"|ABORTED: element type \w+ not supported by NCCL)"
+)
 """What the GPU's compiler is known to refuse of that which the CPU's accepts."""
 
 REFUSALS: dict[str, tuple[str, ...]] = {

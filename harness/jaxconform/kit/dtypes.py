@@ -62,6 +62,6 @@ def unless_unimplemented(name: str) -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:
-        declined = "^UNIMPLEMENTED|is currently only supported in|is not supported in collective"
+        declined = "^UNIMPLEMENTED|is currently only supported in|not supported (in collective|by NCCL)"
         if name not in NARROW or not re.search(declined, str(error)):
             raise
