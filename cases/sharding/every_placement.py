@@ -75,6 +75,13 @@ OPERATIONS = {
 MESHES = [(4, 2), (2, 2, 2)]
 SHAPES = [(4, 8, 4), (3, 5, 6), (2, 2, 3), (1, 7, 2)]
 COUNT = 12
+SAME_VALUES = invariant("Shardings say where values lie, and never what they are.")
+EACH_OPERATION = dict(
+    config={"jax_default_matmul_precision": "highest"},
+    full=["operation"],
+    slow=True,
+    env={"JAX_NUMPY_RANK_PROMOTION": None},
+)
 
 
 def numbers(shape, step):
@@ -91,15 +98,12 @@ def placed(x, mesh, seed):
 
 
 @law(
-    invariant("Shardings say where values lie, and never what they are."),
+    SAME_VALUES,
     operation=OPERATIONS,
     mesh=MESHES,
     shape=SHAPES,
     needs=[has.devices(lambda mesh: math.prod(mesh))],
-    config={"jax_default_matmul_precision": "highest"},
-    full=["operation"],
-    slow=True,
-    env={"JAX_NUMPY_RANK_PROMOTION": None},
+    **EACH_OPERATION,
 )
 def test_an_operation_gives_one_result_under_every_sharding(operation, mesh, shape):
     """However its operands and its result are split, an operation gives what it gives on one device."""
@@ -126,14 +130,11 @@ WITH_SPECIAL_VALUES = [
 
 
 @law(
-    invariant("Shardings say where values lie, and never what they are."),
+    SAME_VALUES,
     operation=WITH_SPECIAL_VALUES,
     shape=SHAPES,
     needs=[has.devices(8)],
-    config={"jax_default_matmul_precision": "highest"},
-    full=["operation"],
-    slow=True,
-    env={"JAX_NUMPY_RANK_PROMOTION": None},
+    **EACH_OPERATION,
 )
 def test_nan_and_infinities_stay_in_their_place_under_every_sharding(operation, shape):
     """A sharded operation neither loses nor spreads them, as padding or a mask that multiplies would."""
@@ -178,13 +179,10 @@ def along(x, mesh, dim, axes):
 
 
 @law(
-    invariant("Shardings say where values lie, and never what they are."),
+    SAME_VALUES,
     operation=WITH_HANDLERS,
     needs=[has.devices(4)],
-    config={"jax_default_matmul_precision": "highest"},
-    full=["operation"],
-    slow=True,
-    env={"JAX_NUMPY_RANK_PROMOTION": None},
+    **EACH_OPERATION,
 )
 def test_an_operation_holds_along_a_dimension_that_all_devices_split(operation):
     """Its result is the same where a shard's position is not its device's, or only one side is split."""
@@ -209,10 +207,7 @@ def test_an_operation_holds_along_a_dimension_that_all_devices_split(operation):
     invariant("A partly manual map applies its function to each block, however the rest is split."),
     operation=WITH_HANDLERS,
     needs=[has.devices(8), has.api("jax.set_mesh")],
-    config={"jax_default_matmul_precision": "highest"},
-    full=["operation"],
-    slow=True,
-    env={"JAX_NUMPY_RANK_PROMOTION": None},
+    **EACH_OPERATION,
 )
 def test_an_operation_holds_in_a_partly_manual_map(operation):
     """Within each block, it may be split along any dimension by the axes that are still automatic."""

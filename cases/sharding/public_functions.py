@@ -20,6 +20,14 @@ MODULES = ["numpy", "numpy.linalg", "numpy.fft", "lax", "lax.linalg", "nn"]
 MODULES += ["scipy.special", "scipy.linalg", "scipy.signal"]
 PARTS = {"a_to_f": "abcdef", "g_to_p": "ghijklmnop", "q_to_z": "qrstuvwxyz"}
 OPERANDS = [((4, 4), "float32"), ((4,), "float32"), ((4, 4), "int32")]
+GUIDE = stated("https://docs.jax.dev/en/latest/notebooks/shard_map.html")
+ON_BLOCKS = dict(
+    module=MODULES,
+    part=PARTS,
+    needs=[has.devices(2), has.api("jax.shard_map")],
+    full=[("module", "part")],
+    slow=True,
+)
 
 
 def names_in(module, part):
@@ -67,14 +75,7 @@ def is_sound(mapped, plain, x):
     return not error
 
 
-@law(
-    stated("https://docs.jax.dev/en/latest/notebooks/shard_map.html"),
-    module=MODULES,
-    part=PARTS,
-    needs=[has.devices(2), has.api("jax.shard_map")],
-    full=[("module", "part")],
-    slow=True,
-)
+@law(GUIDE, **ON_BLOCKS)
 def test_public_functions_and_their_gradients_take_a_block(module, part):
     """A function that JAX can trace, or differentiate, it can trace on each block of a checked shard_map."""
     mesh = auto_mesh([2], ["data"])
@@ -90,14 +91,7 @@ def test_public_functions_and_their_gradients_take_a_block(module, part):
                 jax.eval_shape(mapped, batch)
 
 
-@law(
-    stated("https://docs.jax.dev/en/latest/notebooks/shard_map.html"),
-    module=MODULES,
-    part=PARTS,
-    needs=[has.devices(2), has.api("jax.shard_map")],
-    full=[("module", "part")],
-    slow=True,
-)
+@law(GUIDE, **ON_BLOCKS)
 def test_no_public_function_of_a_block_passes_for_replicated(module, part):
     """Where only its last operand varies, a result is typed as varying, or is the same on each device."""
     assert_functions_are_found()
